@@ -2,6 +2,7 @@ package gatecmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -98,14 +99,14 @@ func (d *drafting) run(cmd *cobra.Command) error {
 
 func (d *drafting) source(cmd *cobra.Command, path string) (*draft.Source, error) {
 	if cmd.Flags().Changed("from-openapi") {
-		return d.readOpenAPI()
+		return d.readOpenAPI(cmd.Context())
 	}
 	spec, err := describeServer(d.server, d.secrets)
 	if err != nil {
 		return nil, err
 	}
 	// Reached through a policy, so exactly as the gate will reach it.
-	empty, err := draft.FromMCP(spec, nil).AddTo(path, draft.Empty, draft.Options{})
+	empty, err := draft.FromMCP(cmd.Context(), spec, nil).AddTo(path, draft.Empty, draft.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -119,28 +120,15 @@ func (d *drafting) source(cmd *cobra.Command, path string) (*draft.Source, error
 	if err != nil {
 		return nil, fmt.Errorf("asking the server for its tools: %w", err)
 	}
-	return draft.FromMCP(spec, tools), nil
+	return draft.FromMCP(cmd.Context(), spec, tools), nil
 }
 
-func (d *drafting) readOpenAPI() (*draft.Source, error) {
+func (d *drafting) readOpenAPI(ctx context.Context) (*draft.Source, error) {
 	if strings.Contains(d.description, "://") {
 		return nil, errors.New("--from-openapi takes a file: download the description first")
 	}
-	file, err := filepath.EvalSymlinks(d.description)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := os.OpenRoot(filepath.Dir(file))
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	data, err := draft.ReadDescription(folder.FS(), filepath.Base(file))
-	if err != nil {
-		return nil, err
-	}
 	secret := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(cmp.Or(d.Backend, "api"))) + "_KEY"
-	source, err := draft.FromOpenAPI(data, folder.FS(), d.address, secret)
+	source, err := draft.FromOpenAPI(ctx, d.description, d.address, secret)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", d.description, err)
 	}

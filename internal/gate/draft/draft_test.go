@@ -1,14 +1,17 @@
 package draft_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/interlock/interlock/examples/loyalty"
 	"github.com/interlock/interlock/gate"
@@ -26,6 +29,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func written(t *testing.T, folder, name, text string) string {
+	t.Helper()
+	file := filepath.Join(folder, name)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
 func server(toolName string) *draft.Source {
 	var schema any
 	_ = json.Unmarshal([]byte(`{"type":"object","required":["kind","to"],"properties":{
@@ -37,7 +49,8 @@ func server(toolName string) *draft.Source {
 		"loop":{"$ref":"#/properties/loop"}},
 		"$defs":{"who":{"type":"object",
 			"properties":{"name":{"type":"string"},"boss":{"$ref":"#/$defs/who"}}}}}`), &schema)
-	return draft.FromMCP(&policy.MCPServer{Command: []string{"server", "-x", "a b"}}, map[string]backend.Definition{
+	command := &policy.MCPServer{Command: []string{"server", "-x", "a b"}}
+	return draft.FromMCP(context.Background(), command, map[string]backend.Definition{
 		toolName: {Name: toolName, Description: hostile, InputSchema: schema, ReadOnly: true, Pin: "sha256:1"},
 	})
 }
@@ -141,17 +154,19 @@ func TestDraftedRequestsReachTheAPI(t *testing.T) {
 		_ = json.NewEncoder(w).Encode(map[string]string{"text": seen})
 	}))
 	defer api.Close()
-	if _, err := draft.FromOpenAPI([]byte(openAPI), nil, "", "KEY"); !strings.Contains(fmt.Sprint(err), "--api-url") {
+	file := written(t, t.TempDir(), "api.yaml", openAPI)
+	if _, err := draft.FromOpenAPI(t.Context(), file, "", "KEY"); !strings.Contains(fmt.Sprint(err), "--api-url") {
 		t.Errorf("with a relative address: %v", err)
 	}
 	options := draft.Options{Tools: []string{"*"}, FreeText: "only staff read it"}
-	first := must(must(draft.FromOpenAPI([]byte(openAPI), nil, api.URL, "KEY")).AddTo("p", draft.Empty, options))
+	first := must(must(draft.FromOpenAPI(t.Context(), file, api.URL, "KEY")).AddTo("p", draft.Empty, options))
 	if !strings.Contains(first.Skipped["upload"], "multipart") ||
 		!strings.Contains(first.Undecided["refund"], "currency") ||
 		!strings.Contains(first.Text, `# `+`  amount: {arg: amount, currency: TODO, currency_from: "args.currency"}`) {
 		t.Errorf("%+v", first)
 	}
-	both := must(must(draft.FromOpenAPI([]byte(swagger), nil, api.URL, "KEY")).AddTo("p", first.Text, options))
+	file = written(t, t.TempDir(), "api.json", swagger)
+	both := must(must(draft.FromOpenAPI(t.Context(), file, api.URL, "KEY")).AddTo("p", first.Text, options))
 	p := must(policy.Parse("p", []byte(both.Text)))
 	for _, c := range []struct{ tool, args, want string }{
 		{"notes_get", `{"id":"n1","page_size":2}`, `KEY GET /notes/n1?page%5Bsize%5D=2 `},
@@ -177,23 +192,38 @@ func TestDraftedRequestsReachTheAPI(t *testing.T) {
 }
 
 func TestADescriptionInSeveralFiles(t *testing.T) {
-	const description = `openapi: 3.0.3
+	far := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("it fetched") }))
+	defer far.Close()
+	parent := t.TempDir()
+	outside := written(t, parent, "body.yaml", `content: {application/json: {schema: {type: boolean}}}`)
+	file := written(t, parent, "api/api.yaml", `openapi: 3.0.3
 paths:
   /tips: {$ref: paths/tips.yaml}
   /lost: {$ref: paths/lost.yaml}
-  /far: {post: {operationId: far, requestBody: {$ref: "https://example.com/body.yaml"}}}
+  /far: {post: {operationId: far, requestBody: {$ref: "`+far.URL+`/body.yaml"}}}
   /up: {post: {operationId: up, requestBody: {$ref: ../body.yaml}}}
-`
-	folder := fstest.MapFS{
-		"paths/tips.yaml": {Data: []byte(`post: {operationId: tip, requestBody: {content: {application/json:
-  {schema: {$ref: "../types.yaml#/Tip"}}}}}`)},
-		"types.yaml": {Data: []byte(`{Sum: {type: number},
-  Tip: {properties: {value: {$ref: "#/Sum"}, currency: {type: string, enum: [EUR]}}}}`)},
+  /whole: {post: {operationId: whole, requestBody: {$ref: "`+outside+`"}}}
+  /linked: {post: {operationId: linked, requestBody: {$ref: link.yaml}}}
+  /typo: {post: {operationId: typo, requestBody: {$ref: "#/components/requestBodies/Tpi"}}}
+components: {schemas: {Currency: {type: string, enum: [EUR]}}}
+`)
+	written(t, parent, "api/paths/tips.yaml", `post: {operationId: tip, requestBody: {content: {application/json:
+  {schema: {$ref: "../types.yaml#/Tip"}}}}}`)
+	written(t, parent, "api/types.yaml", `Sum: {type: number}
+Tip:
+  properties:
+    value: {$ref: "#/Sum"}
+    currency: {$ref: "api.yaml#/components/schemas/Currency"}
+    note: {$ref: "#/Note"}
+Note: {properties: {reply: {$ref: "#/Note"}}}
+`)
+	if err := os.Symlink(outside, filepath.Join(parent, "api/link.yaml")); err != nil {
+		t.Fatal(err)
 	}
-	source := must(draft.FromOpenAPI([]byte(description), folder, "https://api.example", "KEY"))
+	source := must(draft.FromOpenAPI(t.Context(), file, "https://api.example", "KEY"))
 	got := must(source.AddTo("p", draft.Empty, draft.Options{Tools: []string{"*"}}))
-	if len(got.Allowed) > 0 || len(got.Skipped) != 3 || !strings.Contains(got.Skipped["up"], "../body.yaml") ||
-		!strings.Contains(got.Text, "amount: {arg: value, currency: TODO") {
+	if len(got.Allowed) > 0 || len(got.Skipped) != 6 || !strings.Contains(got.Skipped["up"], "../body.yaml") ||
+		!strings.Contains(got.Text, "amount: {arg: value, currency: TODO") || !strings.Contains(got.Text, "[EUR]") {
 		t.Errorf("%+v", got)
 	}
 }

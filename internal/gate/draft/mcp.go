@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -12,7 +13,7 @@ import (
 const readableArgument = 40
 
 // FromMCP pins each of a server's tools. Each waits for approval, whatever the server claims of it.
-func FromMCP(server *policy.MCPServer, definitions map[string]backend.Definition) *Source {
+func FromMCP(ctx context.Context, server *policy.MCPServer, definitions map[string]backend.Definition) *Source {
 	source := &Source{kind: "mcp", listKey: "pins", settings: serverSettings(server), Skipped: map[string]string{}}
 	for _, name := range slices.Sorted(maps.Keys(definitions)) {
 		definition := definitions[name]
@@ -24,8 +25,13 @@ func FromMCP(server *policy.MCPServer, definitions map[string]backend.Definition
 		if definition.ReadOnly {
 			drafted.permission += " # the server says that it only reads"
 		}
-		t := &translator{root: nodeOf(definition.InputSchema), steps: mostSteps}
-		input := t.resolve(definition.InputSchema)
+		schema, err := describeSchema(ctx, definition.InputSchema)
+		if err != nil {
+			source.Skipped[name] = err.Error()
+			continue
+		}
+		t := &translator{description: schema, steps: mostSteps}
+		input := t.resolve(map[string]any(schema.root))
 		for _, arg := range input.at("properties").keys() {
 			required := slices.Contains(input.list("required"), any(arg))
 			if plainName(arg) == arg {

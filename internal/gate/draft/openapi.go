@@ -1,38 +1,36 @@
 package draft
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/interlock/interlock/internal/web"
 )
 
-// FromOpenAPI reads OpenAPI 3 or Swagger 2, as JSON or YAML. An address
+// FromOpenAPI reads a file of OpenAPI 3 or Swagger 2, as JSON or YAML. An address
 // replaces the file's own. Credentials are read from the variable named secret.
-// The folder, which may be nil, holds the files that it refers to.
-func FromOpenAPI(data []byte, folder fs.FS, address, secret string) (*Source, error) {
-	document, err := decode(data)
+func FromOpenAPI(ctx context.Context, file, address, secret string) (*Source, error) {
+	described, err := load(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	if document["openapi"] == nil && document["swagger"] == nil || len(document.at("paths")) == 0 {
-		return nil, errors.New("this is no OpenAPI description: it needs the keys openapi (or swagger) and paths")
+	document := described.root
+	if len(document.at("paths")) == 0 {
+		return nil, errors.New("it describes no operation: it has no paths")
 	}
 	address = cmp.Or(address, addressOf(document))
 	if parsed, err := url.Parse(address); err != nil || !web.Confidential(parsed) {
 		return nil, fmt.Errorf("the API's address, %.200q, is not https:// or loopback; give one with --api-url",
 			address)
 	}
-	t := &translator{root: document, steps: mostSteps, folder: folder, documents: map[string]node{}}
+	t := &translator{description: described, steps: mostSteps}
 	source := &Source{kind: "api", listKey: "actions", Skipped: map[string]string{}}
 	source.settings = slices.Concat([]string{"url: " + scalar(address)}, t.auth(secret), []string{
 		"success: status in [200, 201, 202, 204]",
@@ -73,39 +71,26 @@ func FromOpenAPI(data []byte, folder fs.FS, address, secret string) (*Source, er
 	return source, nil
 }
 
-func decode(data []byte) (node, error) {
-	var document any
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	if json.Unmarshal(data, &document) == nil {
-		return nodeOf(document), nil
+func load(ctx context.Context, file string) (*description, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
 	}
-	if err := yaml.Unmarshal(data, &document); err != nil {
-		return nil, fmt.Errorf("this is neither JSON nor YAML: %w", err)
+	file, err = filepath.EvalSymlinks(file)
+	if err != nil {
+		return nil, err
 	}
-	return nodeOf(asJSON(document)), nil
-}
-
-// asJSON gives YAML's values the types that JSON's have. A status code as a key becomes text.
-func asJSON(value any) any {
-	switch value := value.(type) {
-	case map[any]any:
-		fields := map[string]any{}
-		for key, field := range value {
-			fields[fmt.Sprint(key)] = asJSON(field)
-		}
-		return fields
-	case map[string]any:
-		for key, field := range value {
-			value[key] = asJSON(field)
-		}
-	case []any:
-		for i, item := range value {
-			value[i] = asJSON(item)
-		}
-	case int:
-		return float64(value)
+	root, err := os.OpenRoot(filepath.Dir(file))
+	if err != nil {
+		return nil, err
 	}
-	return value
+	defer root.Close()
+	files := &folder{root: root, main: filepath.Base(file)}
+	data, err := files.readMain()
+	if err != nil {
+		return nil, err
+	}
+	return describe(ctx, data, files)
 }
 
 func addressOf(document node) string {

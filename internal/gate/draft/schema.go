@@ -1,7 +1,7 @@
 package draft
 
 import (
-	"io/fs"
+	"cmp"
 	"maps"
 	"math"
 	"regexp"
@@ -45,12 +45,9 @@ func (n node) keys() []string { return slices.Sorted(maps.Keys(n)) }
 
 // A translator turns JSON Schema into the policy's stricter fields.
 type translator struct {
-	root  node // what $ref points into
-	steps int  // left; a schema may refer to itself
-
-	folder    fs.FS           // of the files that it may refer to, or nil
-	documents map[string]node // those of them that have been read
-	unread    error           // why one could not be
+	*description
+	steps  int   // left; a schema may refer to itself
+	unread error // why a reference could not be followed
 }
 
 const mostSteps = 20_000
@@ -64,7 +61,9 @@ func (t *translator) resolve(value any) node {
 		return nil
 	}
 	if reference := schema.text("$ref"); reference != "" {
-		parts = append(parts, t.follow(reference))
+		referred, err := t.follow(reference)
+		t.unread = cmp.Or(t.unread, err)
+		parts = append(parts, map[string]any(referred))
 	}
 	if len(parts) == 0 {
 		return schema

@@ -22,7 +22,7 @@ import (
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/backend"
 	"github.com/interlock/interlock/internal/gate/demo"
-	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/repair"
 )
 
 // n8n is the workflow in examples/n8n, on the server that scripts/gate-n8n started.
@@ -164,8 +164,8 @@ func TestN8NReversal(t *testing.T) {
 	paid := n.submit("refund_issue", `{"member_id":"M-1001","amount_cents":1200,"reason":"delay"}`)
 	for _, id := range []string{redemption.ID, redemption.ID, paid.ID} {
 		if undone := must(
-			n.Engine.Reverse(t.Context(), n.Admin,
-				engine.Reversal{ID: id})); undone.Status != gate.Executed || undone.Transaction == "" {
+			repair.Of(n.Engine).Reverse(t.Context(), n.Admin,
+				repair.Reversal{ID: id})); undone.Status != gate.Executed || undone.Transaction == "" {
 			t.Fatalf("the reversal: %+v", undone)
 		}
 	}

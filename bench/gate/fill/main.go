@@ -48,7 +48,7 @@ func main() {
 	options.Dev = must(server.Data(*data).Dev())
 	options.OpenBackend = func(*policy.Backend, policy.Secrets) (backend.Backend, error) { return done{}, nil }
 	e := engine.New(options)
-	must(0, e.Load(ctx, must(policy.Load("policy.yaml")), "fill"))
+	must(0, e.Loader().Load(ctx, must(policy.Load("policy.yaml")), "fill"))
 	var written atomic.Int64
 	must(0, options.Store.View(ctx, func(tx *store.Tx) error { written.Store(tx.Head().Seq); return nil }))
 	var clients sync.WaitGroup

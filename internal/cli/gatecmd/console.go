@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/interlock/interlock/internal/gate/api"
-	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/web"
 )
@@ -26,7 +26,7 @@ func consoleCommand() *cobra.Command {
 			}
 			return show(cmd, made, func(p printer, made login.Link) {
 				p.line("%s\n\nIt signs you in as %s (%s). It works once, until %s.",
-					made.URL, made.Name, engine.JoinRoles(made.Roles), stamp(made.Expires))
+					made.URL, made.Name, identity.JoinRoles(made.Roles), stamp(made.Expires))
 				if link.Engine != nil {
 					p.line("To approve, make the link with your own key in %s.", operatorKeyVariable)
 				}

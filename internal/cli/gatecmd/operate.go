@@ -12,21 +12,23 @@ import (
 	"github.com/interlock/interlock/internal/gate/api"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/views"
 )
 
 func keysCommand() *cobra.Command {
-	var request engine.KeyRequest
+	var request keys.Request
 	var roles []string
 	create := linked("create NAME", "Create a key for an agent runtime, a host or a person", cobra.ExactArgs(1),
-		calls(api.CreateKey, func(_ *cobra.Command, args []string) engine.KeyRequest {
+		calls(api.CreateKey, func(_ *cobra.Command, args []string) keys.Request {
 			request.Name = args[0]
 			for _, role := range roles {
 				request.Roles = append(request.Roles, identity.Role(strings.ToLower(role)))
 			}
 			return request
-		}, func(p printer, key engine.NewKey) {
+		}, func(p printer, key keys.NewKey) {
 			printKeys(p, []identity.Key{key.Key})
 			if key.Secret != "" {
 				p.line("\nIts secret is shown only this once:\n%s", key.Secret)
@@ -105,7 +107,7 @@ func quarantineCommand() *cobra.Command {
 }
 
 func reverseCommand() *cobra.Command {
-	var request engine.Reversal
+	var request repair.Reversal
 	command := linked("reverse [INTENT]", "Undo an executed intent, exactly once", cobra.MaximumNArgs(1),
 		func(cmd *cobra.Command, args []string, link api.Link) error {
 			request.ID = strings.Join(args, "")
@@ -136,8 +138,8 @@ func reverseCommand() *cobra.Command {
 }
 
 func settleCommand() *cobra.Command {
-	var finding engine.Finding
-	settle := calls(api.Settle, func(_ *cobra.Command, args []string) engine.Finding {
+	var finding repair.Finding
+	settle := calls(api.Settle, func(_ *cobra.Command, args []string) repair.Finding {
 		finding.ID, finding.Status = args[0], gate.Status(strings.Join(args[1:], ""))
 		return finding
 	}, printIntent)

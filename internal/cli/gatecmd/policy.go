@@ -19,6 +19,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/exposure"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/server"
 )
 
@@ -51,7 +52,7 @@ func policyCommand() *cobra.Command {
 	})
 	reload := linked("reload", "Have a running gate read its policy again", cobra.NoArgs,
 		calls(api.Reload, func(*cobra.Command, []string) struct{} { return struct{}{} },
-			func(p printer, r engine.Reloaded) { p.line("Policy %s is in force.", r.Policy) }))
+			func(p printer, r api.Reloaded) { p.line("Policy %s is in force.", r.Policy) }))
 	return group("policy", "Check, compare and reload the gate's policy", check, diffCommand(), reload, pinsCommand(),
 		observedCommand())
 }
@@ -120,7 +121,7 @@ func writeWithKey(ctx context.Context, e *engine.Engine, path, text string) (str
 	if err := create(path, text, 0o644); err != nil {
 		return "", err
 	}
-	key, err := e.CreateKey(ctx, localAdmin(), engine.KeyRequest{
+	key, err := keys.Of(e).Create(ctx, localAdmin(), keys.Request{
 		Name: "first agent", Roles: []identity.Role{identity.Agent},
 	})
 	return key.Secret, err

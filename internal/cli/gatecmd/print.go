@@ -9,7 +9,6 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/audit"
-	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/flow"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -49,7 +48,7 @@ func printKeys(p printer, keys []identity.Key) {
 		case key.Expires.Before(time.Now()):
 			state = "expired " + stamp(key.Expires)
 		}
-		p.line("%s\t%s\t%s\t%s\t%s", key.ID, key.Name, engine.JoinRoles(key.Roles), state, key.Scope())
+		p.line("%s\t%s\t%s\t%s\t%s", key.ID, key.Name, identity.JoinRoles(key.Roles), state, key.Scope())
 	}
 }
 

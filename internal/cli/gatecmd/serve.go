@@ -102,10 +102,10 @@ func serveCommand() *cobra.Command {
 
 func reloadOn(ctx context.Context, signals <-chan os.Signal, gate *server.Server, log *slog.Logger) {
 	for range signals {
-		if reloaded, err := gate.Engine.Reload(ctx, localAdmin(), struct{}{}); err != nil {
+		if hash, err := gate.Engine.Loader().Reload(ctx, localAdmin().Name); err != nil {
 			log.Error("the old policy stays in force", "error", err)
 		} else {
-			log.Info("policy reloaded", "policy", reloaded.Policy)
+			log.Info("policy reloaded", "policy", hash)
 		}
 	}
 }

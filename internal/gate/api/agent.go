@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
 )
@@ -36,12 +37,12 @@ func Agents(e *engine.Engine) *http.ServeMux {
 		write(w, statusOf(result), &result)
 	})
 	mux.HandleFunc("GET /v1/intents/{id}", func(w http.ResponseWriter, r *http.Request) {
-		result, err := e.Poll(r.Context(), Credentials(r.Header), r.PathValue("id"))
+		result, err := agents.Of(e).Poll(r.Context(), Credentials(r.Header), r.PathValue("id"))
 		reply(w, result, err)
 	})
 	mountConfirmations(mux, e)
 	mux.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
-		tools, err := e.Tools(r.Context(), Credentials(r.Header))
+		tools, err := agents.Of(e).Tools(r.Context(), Credentials(r.Header))
 		reply(w, tools, err)
 	})
 	mux.HandleFunc("POST /v1/turns", func(w http.ResponseWriter, r *http.Request) {
@@ -50,7 +51,7 @@ func Agents(e *engine.Engine) *http.ServeMux {
 		if _, _, err := e.Authenticate(r.Context(), Credentials(r.Header), identity.Host); err != nil {
 			reply(w, nil, err)
 		} else if read(w, r, &turn) {
-			stamps, err := e.Register(r.Context(), Credentials(r.Header), turn)
+			stamps, err := agents.Of(e).Register(r.Context(), Credentials(r.Header), turn)
 			reply(w, stamps, err)
 		}
 	})

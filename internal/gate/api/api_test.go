@@ -19,6 +19,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 )
 
 var update = flag.Bool("update", false, "rewrite the published description")
@@ -75,7 +76,7 @@ func TestServerMatchesItsDescription(t *testing.T) {
 		document, _ := api.OpenAPI()
 		_ = json.Unmarshal(document, &d)
 		agent, called := g.As(decide.Caller{Member: "M-1001"}), map[string]bool{}
-		person, _ := g.CreateKey(t.Context(), gatetest.Admin, engine.KeyRequest{
+		person, _ := g.CreateKey(t.Context(), gatetest.Admin, keys.Request{
 			Name: "p", Roles: []identity.Role{identity.Admin, identity.Operator, identity.Approver},
 		})
 		viewer := g.NewKey("v", identity.Viewer)

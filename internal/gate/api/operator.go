@@ -14,8 +14,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/gate/notary"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/views"
 	"github.com/interlock/interlock/internal/web"
 )
@@ -68,11 +70,11 @@ var (
 		on(views.Of, views.Views.Review))
 	Approve      = declare("intents/approve", "Approve a pending intent", (*engine.Engine).Approve)
 	Reject       = declare("intents/reject", "Reject a pending intent", (*engine.Engine).Reject)
-	Settle       = declare("intents/settle", "Settle an unknown outcome", (*engine.Engine).Settle)
-	Reverse      = declare("intents/reverse", "Reverse an executed intent, once", (*engine.Engine).Reverse)
+	Settle       = declare("intents/settle", "Settle an unknown outcome", on(repair.Of, repair.Repairs.Settle))
+	Reverse      = declare("intents/reverse", "Reverse an executed intent, once", on(repair.Of, repair.Repairs.Reverse))
 	Keys         = declare("keys/list", "List keys", on(views.Of, views.Views.Keys))
-	CreateKey    = declare("keys/create", "Create a key", (*engine.Engine).CreateKey)
-	RevokeKey    = declare("keys/revoke", "Revoke a key", (*engine.Engine).RevokeKey)
+	CreateKey    = declare("keys/create", "Create a key", on(keys.Of, keys.Keys.Create))
+	RevokeKey    = declare("keys/revoke", "Revoke a key", on(keys.Of, keys.Keys.Revoke))
 	Breakers     = declare("breakers/list", "List tripped breakers", on(views.Of, views.Views.Breakers))
 	TripBreaker  = declare("breakers/trip", "Trip a breaker", (*engine.Engine).TripBreaker)
 	ResetBreaker = declare("breakers/reset", "Reset a breaker", (*engine.Engine).ResetBreaker)
@@ -94,7 +96,7 @@ var (
 		on(notary.Of, notary.Notary.AcceptLoss))
 	ConsoleLink = declare("console/link", "Make a one-time link that signs you in to the console",
 		on(login.Of, login.Sessions.NewLink))
-	Reload = declare("policy/reload", "Read the policy file again", (*engine.Engine).Reload)
+	Reload = declare("policy/reload", "Read the policy file again", reload)
 )
 
 // Operators serves people, who send their own key as a bearer token.
@@ -109,7 +111,7 @@ func Operators(e *engine.Engine) *http.ServeMux {
 
 func (op Operation[In, Out]) route(mux *http.ServeMux, e *engine.Engine) {
 	mux.HandleFunc("POST "+op.path, func(w http.ResponseWriter, r *http.Request) {
-		who, err := e.Operator(r.Context(), Credentials(r.Header).Token)
+		who, err := keys.Of(e).Operator(r.Context(), Credentials(r.Header).Token)
 		var request In
 		if err != nil {
 			reply(w, nil, err)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/web"
 )
 
@@ -51,9 +52,9 @@ func Mount(mux *http.ServeMux, e *engine.Engine, log *slog.Logger) {
 		policy: "default-src 'none'; base-uri 'none'; frame-ancestors 'none'; style-src 'sha256-" +
 			base64.StdEncoding.EncodeToString(sum[:]) + "'",
 	}
-	mux.Handle("GET "+engine.PageCallback, f.handler((*visit).finishSignIn))
-	mux.Handle("GET "+engine.PagePath+"{id}", f.handler((*visit).show))
-	mux.Handle("POST "+engine.PagePath+"{id}", f.handler((*visit).answer))
+	mux.Handle("GET "+loader.PageCallback, f.handler((*visit).finishSignIn))
+	mux.Handle("GET "+loader.PagePath+"{id}", f.handler((*visit).show))
+	mux.Handle("POST "+loader.PagePath+"{id}", f.handler((*visit).answer))
 }
 
 type visit struct {
@@ -134,7 +135,7 @@ func (v *visit) fail(err error) {
 func (v *visit) cookie(name, value string, lifetime time.Duration) *http.Cookie {
 	cookie := &http.Cookie{
 		Name: name, Value: value, MaxAge: int(lifetime.Seconds()),
-		Path: engine.PagePath, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Path: loader.PagePath, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	page, err := url.Parse(v.engine.Policy().Confirmations.URL)
 	if local := v.page().TakesCode() || err == nil && page.Scheme == "http" && web.Loopback(page.Hostname()); !local {
@@ -233,7 +234,7 @@ func (v *visit) enter(ticket string, err error) error {
 	return err
 }
 
-func (v *visit) address() string { return engine.PagePath + url.PathEscape(v.id) }
+func (v *visit) address() string { return loader.PagePath + url.PathEscape(v.id) }
 
 func (v *visit) goTo(address string) { http.Redirect(v.w, v.r, address, http.StatusSeeOther) }
 

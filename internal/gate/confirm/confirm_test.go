@@ -28,6 +28,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -146,9 +147,9 @@ func TestOnlyTheSignedInMemberCanAnswer(t *testing.T) {
 		Store:       database,
 		OpenBackend: func(*policy.Backend, policy.Secrets) (backend.Backend, error) { return counting{moves}, nil },
 	})
-	must(0, e.Load(ctx, must(policy.Parse("policy.yaml", fmt.Appendf(nil, shop, idp.URL, site.URL))), "test"))
+	must(0, e.Loader().Load(ctx, must(policy.Parse("policy.yaml", fmt.Appendf(nil, shop, idp.URL, site.URL))), "test"))
 	confirm.Mount(mux, e, slog.New(slog.DiscardHandler))
-	key := must(e.CreateKey(ctx, gatetest.Admin, engine.KeyRequest{Name: "a", Roles: []identity.Role{identity.Agent}}))
+	key := must(keys.Of(e).Create(ctx, gatetest.Admin, keys.Request{Name: "a", Roles: []identity.Role{identity.Agent}}))
 	agent := engine.Credentials{Key: key.Secret, Token: idp.token(map[string]any{"aud": "gate", "sub": "ann"})}
 	call := func(tool, args string) gate.Result {
 		return e.Submit(ctx, agent, engine.Proposal{Intent: gate.Intent{Tool: tool, Args: []byte(args)}})

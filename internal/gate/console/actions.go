@@ -6,6 +6,9 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
+	"github.com/interlock/interlock/internal/gate/repair"
 )
 
 // An action is one thing that a person can do. A button opens what it will do, and a second one does it.
@@ -86,13 +89,13 @@ var actions = map[string]action{
 	"revoke": {
 		Label: "Revoke", Tone: bad, Urgent: true, operators: true,
 		Effect: "The key stops working for good, and so do its waiting intents, approvals and sessions.",
-		run:    does((*engine.Engine).RevokeKey, "The key is revoked."),
+		run:    does(revoke, "The key is revoked."),
 	},
 	"cut-off": {
 		Label: "Cut off", Tone: bad, Urgent: true, operators: true,
 		Effect: "Their sessions end, their approvals of what still waits are void, " +
 			"and they cannot sign in until an operator lets them back in.",
-		run: does((*engine.Engine).RevokeKey, "They are cut off."),
+		run: does(revoke, "They are cut off."),
 	},
 	"readmit": {
 		Label: "Let back in", operators: true, run: (*visit).readmit,
@@ -130,7 +133,7 @@ func (v *visit) approve(target engine.Target) (flash, error) {
 }
 
 func (v *visit) reverse(target engine.Target) (flash, error) {
-	reversal, err := v.engine.Reverse(v.ctx, v.who, engine.Reversal{ID: target.ID, Reason: target.Reason})
+	reversal, err := repair.Of(v.engine).Reverse(v.ctx, v.who, repair.Reversal{ID: target.ID, Reason: target.Reason})
 	switch {
 	case err != nil:
 		return flash{}, err
@@ -144,7 +147,7 @@ func (v *visit) reverse(target engine.Target) (flash, error) {
 
 func settle(status gate.Status) func(*visit, engine.Target) (flash, error) {
 	return func(v *visit, target engine.Target) (flash, error) {
-		in, err := v.engine.Settle(v.ctx, v.who, engine.Finding{
+		in, err := repair.Of(v.engine).Settle(v.ctx, v.who, repair.Finding{
 			ID: target.ID, Status: status, Reason: target.Reason, TransactionID: v.typed("transaction"),
 		})
 		switch {
@@ -202,4 +205,8 @@ func (v *visit) clear(request engine.Clearance) (flash, error) {
 func (v *visit) readmit(target engine.Target) (flash, error) {
 	_, err := v.sessions.Readmit(v.ctx, v.who, target)
 	return flash{good, "They can sign in again."}, err
+}
+
+func revoke(e *engine.Engine, ctx context.Context, who engine.Operator, target engine.Target) (identity.Key, error) {
+	return keys.Of(e).Revoke(ctx, who, target)
 }

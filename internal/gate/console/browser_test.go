@@ -21,6 +21,7 @@ import (
 	"github.com/interlock/interlock/examples/loyalty"
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/demo"
+	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/notary"
 	"github.com/interlock/interlock/internal/testenv"
 )
@@ -220,7 +221,7 @@ func TestBrowserHandlesAnIncident(t *testing.T) {
 	operator.follow("Keys")
 	operator.shoot("keys")
 	operator.confirm("revoke", stage.Keys["agent"][:14], "")
-	if _, err := stage.Engine.CheckKey(t.Context(), stage.Keys["agent"], "agent"); err == nil {
+	if _, err := stage.Engine.CheckKey(t.Context(), engine.Credentials{Key: stage.Keys["agent"]}, "agent"); err == nil {
 		t.Fatal("the key still works")
 	}
 	operator.do(operator.tap(containing("summary", "Stop all agents")), chromedp.KeyEvent(kb.Escape))

@@ -25,8 +25,10 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -102,7 +104,7 @@ func (s *site) send(member, conversation, tool, args string) gate.Result {
 }
 
 // link makes a one-time link, as a path, for the holder of a key.
-func (s *site) link(key engine.NewKey) string {
+func (s *site) link(key keys.NewKey) string {
 	who := must(s.Operator(s.t.Context(), key.Secret))
 	return must(url.Parse(must(login.Of(s.Engine).NewLink(s.t.Context(), who, struct{}{})).URL)).RequestURI()
 }
@@ -128,13 +130,14 @@ func (s *site) pay(member string, cents int) gate.Result {
 }
 
 func (s *site) load(policyText string) {
-	if err := s.Load(s.t.Context(), must(policy.Parse("policy.yaml", []byte(policyText))), "test"); err != nil {
+	if err := s.Loader().Load(s.t.Context(), must(policy.Parse("policy.yaml", []byte(policyText))),
+		"test"); err != nil {
 		s.t.Fatal(err)
 	}
 }
 
-func (s *site) keyWith(name string, roles ...identity.Role) engine.NewKey {
-	return must(s.CreateKey(s.t.Context(), gatetest.Admin, engine.KeyRequest{Name: name, Roles: roles}))
+func (s *site) keyWith(name string, roles ...identity.Role) keys.NewKey {
+	return must(s.CreateKey(s.t.Context(), gatetest.Admin, keys.Request{Name: name, Roles: roles}))
 }
 
 func (s *site) signIn(name string, roles ...identity.Role) *person {
@@ -273,8 +276,8 @@ const (
 func (s *site) plant() string {
 	ctx, quoted := s.t.Context(), string(must(json.Marshal(planted)))
 	s.note = planted
-	person := func(suffix string) engine.NewKey {
-		return must(s.CreateKey(ctx, gatetest.Admin, engine.KeyRequest{
+	person := func(suffix string) keys.NewKey {
+		return must(s.CreateKey(ctx, gatetest.Admin, keys.Request{
 			Name:   planted + suffix,
 			Member: planted + suffix,
 			Roles:  []identity.Role{identity.Approver, identity.Operator},
@@ -300,8 +303,8 @@ func (s *site) plant() string {
 	s.send(planted, plantedID, "pay", `{`+quoted+`:`+quoted+`}`)
 	must(s.Approve(ctx, who, pay("2000")))
 	must(s.Reject(ctx, who, pay("600")))
-	must(s.Reverse(ctx, who, engine.Reversal{ID: pay("1").ID, Reason: planted}))
-	must(s.Settle(ctx, who, engine.Finding{
+	must(s.Reverse(ctx, who, repair.Reversal{ID: pay("1").ID, Reason: planted}))
+	must(s.Settle(ctx, who, repair.Finding{
 		ID: pay("13").ID, Status: gate.Executed, TransactionID: planted, Reason: planted,
 	}))
 	pay("130")

@@ -77,7 +77,7 @@ func (v *visit) revocation(name string, key identity.Key) *form {
 }
 
 func (v *visit) keyItem(key identity.Key) item {
-	shown := item{Key: key.ID, Title: key.Name, Detail: key.ID, Label: label{Text: engine.JoinRoles(key.Roles)}}
+	shown := item{Key: key.ID, Title: key.Name, Detail: key.ID, Label: label{Text: identity.JoinRoles(key.Roles)}}
 	switch {
 	case !key.Revoked.IsZero():
 		shown.Label, shown.Detail = label{"Revoked", bad}, key.ID+", revoked "+v.ago(key.Revoked)
@@ -96,7 +96,7 @@ func (v *visit) keyItem(key identity.Key) item {
 // personItem is someone who has signed in through the identity provider.
 func (v *visit) personItem(key identity.Key) item {
 	shown := item{
-		Key: key.ID, Title: key.Name, Label: label{Text: engine.JoinRoles(key.Roles)},
+		Key: key.ID, Title: key.Name, Label: label{Text: identity.JoinRoles(key.Roles)},
 		Detail: "Last signed in " + v.ago(key.SignedIn) + ", through " + key.Provider,
 		Form:   v.revocation("cut-off", key),
 	}

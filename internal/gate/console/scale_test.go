@@ -22,6 +22,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -66,11 +67,11 @@ func newBenchGate(b *testing.B, location string, clock func() time.Time) benchGa
 		Secrets:     func(policy.Secret) (string, error) { return gatetest.Secret, nil },
 		OpenBackend: func(*policy.Backend, policy.Secrets) (backend.Backend, error) { return obliging{}, nil },
 	})
-	if err := e.Load(ctx, must(policy.Parse("policy.yaml", []byte(shop))), "bench"); err != nil {
+	if err := e.Loader().Load(ctx, must(policy.Parse("policy.yaml", []byte(shop))), "bench"); err != nil {
 		b.Fatal(err)
 	}
-	agent := engine.KeyRequest{Name: "agent", Roles: []identity.Role{identity.Agent}}
-	key := must(e.CreateKey(ctx, gatetest.Admin, agent))
+	agent := keys.Request{Name: "agent", Roles: []identity.Role{identity.Agent}}
+	key := must(keys.Of(e).Create(ctx, gatetest.Admin, agent))
 	return benchGate{e, func(member int64, conversation, tool, args string) gate.Result {
 		token := must(dev.Mint(decide.Caller{Member: fmt.Sprint("m", member)}, clock().Add(time.Hour)))
 		return e.Submit(ctx, engine.Credentials{Key: key.Secret, Token: token}, engine.Proposal{

@@ -23,6 +23,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/gate/policy"
 )
@@ -57,12 +58,12 @@ func TestALinkWorksOnceOnAnyReplica(t *testing.T) {
 func TestASessionEnds(t *testing.T) {
 	each(t, shop, func(s *site) {
 		other := s.serve(s.Replica(shop))
-		for name, end := range map[string]func(page, engine.NewKey){
-			"signing out": func(p page, _ engine.NewKey) { p.submit("/console/sign-out", nil) },
-			"revocation": func(_ page, key engine.NewKey) {
+		for name, end := range map[string]func(page, keys.NewKey){
+			"signing out": func(p page, _ keys.NewKey) { p.submit("/console/sign-out", nil) },
+			"revocation": func(_ page, key keys.NewKey) {
 				must(s.RevokeKey(s.t.Context(), gatetest.Admin, engine.Target{ID: key.ID}))
 			},
-			"time": func(page, engine.NewKey) { s.Pass(login.SessionLifetime) },
+			"time": func(page, keys.NewKey) { s.Pass(login.SessionLifetime) },
 		} {
 			key := s.NewKey(name, identity.Viewer)
 			home := newPerson(s.t, s.URL).get(s.link(key)).submit("/console/sign-in", nil)

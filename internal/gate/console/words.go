@@ -13,7 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -175,6 +175,6 @@ func memberLog(subject string) string { return root + "audit?member=" + url.Quer
 func (c *console) functions() template.FuncMap {
 	return template.FuncMap{
 		"ago": c.ago, "cause": c.cause, "stamp": stamp, "plural": plural, "number": number, "link": link,
-		"roles": engine.JoinRoles,
+		"roles": identity.JoinRoles,
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/server"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -89,13 +90,13 @@ func (s *Stage) playHistory(ctx context.Context, secrets policy.Secrets) (err er
 	}
 	defer past.Close()
 	e := engine.New(engine.Options{Store: past, Dev: dev, Secrets: secrets})
-	defer e.Close()
-	if err := e.Load(ctx, rules, "start-up"); err != nil {
+	defer e.Loader().Close()
+	if err := e.Loader().Load(ctx, rules, "start-up"); err != nil {
 		return err
 	}
 	var host loyalty.Host
 	for role, secret := range map[identity.Role]*string{identity.Agent: &host.AgentKey, identity.Host: &host.HostKey} {
-		key, err := e.CreateKey(ctx, s.Admin, engine.KeyRequest{
+		key, err := keys.Of(e).Create(ctx, s.Admin, keys.Request{
 			Name: "web-chat-" + string(role), Roles: []identity.Role{role},
 		})
 		*secret = key.Secret

@@ -22,6 +22,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/login"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/server"
@@ -132,7 +133,7 @@ func (s *Stage) issueCredentials(ctx context.Context) error {
 	s.Keys, s.Tokens = map[string]string{}, map[string]string{}
 	for _, name := range []string{"agent", "host", "operator", "approver-1", "approver-2"} {
 		role, _, _ := strings.Cut(name, "-")
-		key, err := s.Engine.CreateKey(ctx, s.Admin, engine.KeyRequest{
+		key, err := keys.Of(s.Engine).Create(ctx, s.Admin, keys.Request{
 			Name: name, Roles: []identity.Role{identity.Role(role)},
 		})
 		if err != nil {
@@ -190,7 +191,7 @@ func (s *Stage) Close() error {
 
 // ConsoleLink returns a one-time link that signs in the holder of one of the Keys.
 func (s *Stage) ConsoleLink(ctx context.Context, name string) (string, error) {
-	who, err := s.Engine.Operator(ctx, s.Keys[name])
+	who, err := keys.Of(s.Engine).Operator(ctx, s.Keys[name])
 	if err != nil {
 		return "", err
 	}

@@ -36,7 +36,7 @@ func (s state) Counter(id string) decide.Counter {
 func (l *loaded) apply(
 	tx *store.Tx, in *store.Intent, tool *policy.Tool, d decide.Decision, evidence audit.Personal,
 ) (granted *permit) {
-	in.Code, in.Rule, in.Detail, in.Message = d.Code, d.Rule, clip(d.Detail, maxDetail), d.Message
+	in.Code, in.Rule, in.Detail, in.Message = d.Code, d.Rule, clip(d.Detail, MaxDetail), d.Message
 	if d.Measure.Unit != "" {
 		in.Amount, in.Unit = d.Measure.Amount, d.Measure.Unit
 	}
@@ -86,7 +86,8 @@ func (l *loaded) apply(
 	return granted
 }
 
-const maxDetail = 1000
+// MaxDetail is how much of a reason or a source is stored.
+const MaxDetail = 1000
 
 // entry starts an audit entry about an intent.
 func (l *loaded) entry(kind audit.Kind, in *store.Intent) audit.Entry {

@@ -41,7 +41,7 @@ func (e *Engine) approve(ctx context.Context, a *approval) (*store.Intent, error
 	if err := a.who.Needs(identity.Approver); err != nil {
 		return nil, err
 	}
-	a.recheck = &recheck{loaded: e.loaded.Load()}
+	a.recheck = &recheck{loaded: e.current()}
 	in, err := e.resume(ctx, a.recheck, a.decide)
 	err = cmp.Or(err, a.setBack)
 	if err != nil {
@@ -175,7 +175,7 @@ func findPending(tx *store.Tx, id string) (*store.Intent, error) {
 
 func (l *loaded) entryBy(who Operator, kind audit.Kind, in *store.Intent, reason string) audit.Entry {
 	entry := l.entry(kind, in)
-	entry.Operator, entry.Key, entry.Personal.Detail = who.Name, who.Key, clip(reason, maxDetail)
+	entry.Operator, entry.Key, entry.Personal.Detail = who.Name, who.Key, clip(reason, MaxDetail)
 	return entry
 }
 
@@ -188,7 +188,7 @@ func (e *Engine) Reject(ctx context.Context, who Operator, target Target) (*stor
 	return act(ctx, e, who, role, func(tx *store.Tx) (*store.Intent, error) {
 		in, err := findPending(tx, target.ID)
 		if err == nil {
-			e.loaded.Load().dismiss(tx, in, gate.Rejected, who, target.Reason)
+			e.current().dismiss(tx, in, gate.Rejected, who, target.Reason)
 		}
 		return in, err
 	})
@@ -197,7 +197,7 @@ func (e *Engine) Reject(ctx context.Context, who Operator, target Target) (*stor
 func (l *loaded) dismiss(tx *store.Tx, in *store.Intent, code gate.Code, who Operator, reason string) {
 	conclude(tx, in, gate.Denied, code)
 	tally(tx, decide.Deny)
-	in.Detail = clip(reason, maxDetail)
+	in.Detail = clip(reason, MaxDetail)
 	tx.Append(l.entryBy(who, audit.Denied, in, reason))
 	tx.SaveIntent(in)
 }

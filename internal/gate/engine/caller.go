@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/identity"
@@ -16,15 +15,15 @@ var errKeyTakesNoToken = errors.New("the key stands for one member, so it takes 
 // identify finds the member behind a request: the token's, or with no token the
 // one that the key stands for. Whether the key is still usable is left to the caller.
 func (e *Engine) identify(ctx context.Context, l *loaded, credentials Credentials) (decide.Caller, error) {
-	if credentials.Token != "" || credentials.Key == "" || !l.verifier.ListsMembers() {
-		return l.verifier.Verify(ctx, credentials.Token)
+	if credentials.Token != "" || credentials.Key == "" || !l.Verifier.ListsMembers() {
+		return l.Verifier.Verify(ctx, credentials.Token)
 	}
 	return view(ctx, e, func(tx *store.Tx) (decide.Caller, error) {
 		key, genuine := keyringOf(credentials.Key, decide.Caller{}).find(tx)
 		if !genuine || key.ActsAs == "" {
 			return decide.Caller{}, errors.New("there is no bearer token, and the key stands for no member")
 		}
-		return l.verifier.Member(key)
+		return l.Verifier.Member(key)
 	})
 }
 
@@ -36,18 +35,37 @@ func mayActFor(key identity.Key, caller decide.Caller) error {
 	return nil
 }
 
-// actAs makes a new key stand for the member that was asked for.
-func (r KeyRequest) actAs(tx *store.Tx, key *identity.Key) error {
-	if r.ActsAs == "" {
-		return nil
+// stillTrusts reports whether the credentials on record may still cause an effect.
+func (l *loaded) stillTrusts(tx *store.Tx, in *store.Intent) bool {
+	return !revoked(tx, in.Key) && l.Verifier.Knows(in.Caller)
+}
+
+func revoked(tx *store.Tx, keyID string) bool {
+	key, _ := tx.Keys.Get(keyID)
+	return !key.Revoked.IsZero()
+}
+
+// Authenticate checks both credentials, for calls other than [Engine.Submit].
+func (e *Engine) Authenticate(
+	ctx context.Context, credentials Credentials, role identity.Role,
+) (decide.Caller, identity.Key, error) {
+	caller, err := e.identify(ctx, e.current(), credentials)
+	if err != nil {
+		return decide.Caller{}, identity.Key{}, ErrUnauthenticated
 	}
-	if r.Client != "" || !identity.Grants(key.Roles, identity.Agent) && !identity.Grants(key.Roles, identity.Host) {
-		return Refuse(ErrInvalid, "only an agent's or a host's key, with no OAuth client, can stand for a member")
+	key, err := e.usableKey(ctx, keyringOf(credentials.Key, caller), role)
+	if err == nil && mayActFor(key, caller) != nil {
+		err = ErrUnauthenticated
 	}
-	issuer, member, _ := strings.Cut(r.ActsAs, "/")
-	if member == "" || !IsLabel(r.ActsAs) {
-		return Refuse(ErrInvalid, "a key acts as ISSUER/MEMBER, which the policy lists under issuers.ISSUER.members")
+	return caller, key, err
+}
+
+// CheckKey is [Engine.Authenticate] for a call that needs no member. It returns the key, if that can act in the role
+// right now. A token counts only where its OAuth client stands for the key.
+func (e *Engine) CheckKey(ctx context.Context, credentials Credentials, role identity.Role) (identity.Key, error) {
+	var caller decide.Caller
+	if credentials.Key == "" {
+		caller, _ = e.current().Verifier.Verify(ctx, credentials.Token) // a bad token names no client
 	}
-	key.ActsAs = r.ActsAs
-	return checkNames(tx, markIssuers, []string{issuer})
+	return e.usableKey(ctx, keyringOf(credentials.Key, caller), role)
 }

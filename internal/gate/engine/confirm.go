@@ -67,7 +67,7 @@ func (e *Engine) Question(ctx context.Context, credentials Credentials, id strin
 	if err != nil {
 		return gate.Confirmation{}, err
 	}
-	return e.loaded.Load().question(in)
+	return e.current().question(in)
 }
 
 // Confirm passes on the member's yes. Every check runs again, and any approver is still needed.
@@ -92,7 +92,7 @@ func (e *Engine) answerAsHost(
 	if err != nil && !putOff {
 		return gate.Result{}, err
 	}
-	result, err := e.fetch(ctx, host.caller, host.find)
+	result, err := e.Fetch(ctx, host.caller, host.find)
 	if putOff && result.Code == gate.ConfirmationRequired {
 		result.Message = ErrNotNow.Error()
 	}
@@ -103,14 +103,14 @@ func (e *Engine) decline(ctx context.Context, member respondent) error {
 	return e.store.Update(ctx, func(tx *store.Tx) error {
 		in, err := member.waiting(tx)
 		if err == nil {
-			e.loaded.Load().dismiss(tx, in, gate.Declined, Operator{Key: member.key}, "through "+member.through)
+			e.current().dismiss(tx, in, gate.Declined, Operator{Key: member.key}, "through "+member.through)
 		}
 		return err
 	})
 }
 
 func (e *Engine) confirm(ctx context.Context, member respondent) error {
-	r := &recheck{loaded: e.loaded.Load()}
+	r := &recheck{loaded: e.current()}
 	var obstacle Obstacle
 	_, err := e.resume(ctx, r, func(tx *store.Tx) (step, error) {
 		obstacle = Obstacle{} // the store may run this twice

@@ -12,6 +12,8 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -73,11 +75,11 @@ func TestARetryGetsAConditionsMessageAgain(t *testing.T) {
 
 func TestAKeyThatStandsForOneMember(t *testing.T) {
 	each(t, shop+"issuers: {internal: {members: {bot: {roles: [staff]}}}}", func(g tester) {
-		keyFor := func(member string) engine.NewKey {
+		keyFor := func(member string) keys.NewKey {
 			return must(g.CreateKey(t.Context(), admin,
-				engine.KeyRequest{Name: "bot", Roles: []identity.Role{identity.Agent}, ActsAs: member}))
+				keys.Request{Name: "bot", Roles: []identity.Role{identity.Agent}, ActsAs: member}))
 		}
-		send := func(key engine.NewKey, token, tool, args string) gate.Result {
+		send := func(key keys.NewKey, token, tool, args string) gate.Result {
 			return g.Submit(t.Context(), engine.Credentials{Key: key.Secret, Token: token},
 				engine.Proposal{Intent: gate.Intent{Tool: tool, Args: []byte(args)}})
 		}
@@ -116,7 +118,7 @@ tools:
 		g.orderIs(`{"id":"o-1"}`)
 		held := g.Submit(t.Context(), g.As(decide.Caller{Member: "ann", Claims: map[string]string{"tenant": "acme"}}),
 			engine.Proposal{Intent: gate.Intent{Tool: "hold", Args: []byte(`{}`)}})
-		must(g.Reverse(t.Context(), admin, engine.Reversal{ID: held.ID}))
+		must(g.Reverse(t.Context(), admin, repair.Reversal{ID: held.ID}))
 		g.equal(string(g.Calls(gate.CallFacts)[0].Variables), `{"claims.tenant":"acme","facts.order.id":null}`)
 		g.equal(string(g.Calls(gate.CallReverse)[0].Variables), `{"claims.tenant":"acme","facts.order.id":"o-1"}`)
 	})

@@ -47,14 +47,16 @@ func (l *loaded) askBackend(ctx context.Context, name string, question gate.Call
 func (l *loaded) reach(
 	ctx context.Context, name string, call gate.Call, send func(context.Context, backend.Backend) backend.Outcome,
 ) backend.Outcome {
-	opened := l.backends[name]
+	opened := l.OpenBackends[name]
 	switch {
 	case opened == nil:
 		return backend.Outcome{Certainty: backend.NotSent, Detail: "the policy no longer has the backend " + name}
-	case l.observer == nil:
+	case l.engine.options.Observer == nil:
 		return send(ctx, opened)
 	}
-	return l.observer.Call(ctx, name, call, func(ctx context.Context) backend.Outcome { return send(ctx, opened) })
+	return l.engine.options.Observer.Call(ctx, name, call, func(ctx context.Context) backend.Outcome {
+		return send(ctx, opened)
+	})
 }
 
 // dispatch is the only way that an effect reaches a backend. A write outlives the
@@ -100,7 +102,7 @@ func (l *loaded) settle(tx *store.Tx, in *store.Intent, outcome backend.Outcome,
 		return
 	}
 	outcome = l.bounded(in, outcome)
-	in.Detail, in.Transaction = clip(outcome.Detail, maxDetail), clip(outcome.Transaction, maxLabel)
+	in.Detail, in.Transaction = clip(outcome.Detail, MaxDetail), clip(outcome.Transaction, MaxLabel)
 	kind := audit.Failed
 	switch {
 	case outcome.Certainty == backend.Done:
@@ -124,7 +126,7 @@ func (l *loaded) settle(tx *store.Tx, in *store.Intent, outcome backend.Outcome,
 	entry := l.entry(kind, in)
 	entry.Operator, entry.Personal.Result, entry.Personal.Provenance = operator, in.Result, in.Provenance
 	seq := tx.Append(entry)
-	sight(tx, seq, entry)
+	noteSightings(tx, seq, entry)
 	if l.Flow.Memory != nil {
 		l.handOver(tx, in.Caller, in, answer(tx, in), seq)
 	}
@@ -146,7 +148,7 @@ func (l *loaded) keepResult(tx *store.Tx, in *store.Intent, outcome backend.Outc
 	in.Result = tool.Project(outcome.Result)
 	if tool.ReturnsReason && outcome.Reason != "" {
 		// clip leaves valid text
-		in.Result, _ = json.Marshal(map[string]string{"reason": clip(outcome.Reason, maxDetail)})
+		in.Result, _ = json.Marshal(map[string]string{"reason": clip(outcome.Reason, MaxDetail)})
 	}
 	in.Provenance = stampResult(tx, tool, in.Result)
 	return tool
@@ -159,7 +161,7 @@ func (l *loaded) noteConflict(tx *store.Tx, in *store.Intent, outcome backend.Ou
 		return
 	}
 	entry := l.entry(audit.Unknown, in)
-	entry.Transaction = clip(outcome.Transaction, maxLabel)
+	entry.Transaction = clip(outcome.Transaction, MaxLabel)
 	entry.Personal.Detail = "the backend's late answer contradicts the status " + string(in.Status)
 	tx.Append(entry)
 	raise(tx, alert.OutcomeConflict, "a backend contradicts how a call to "+in.Tool+" was settled", in)

@@ -20,6 +20,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -129,7 +130,7 @@ func (g tester) ownEngine(policyText string, options engine.Options) {
 	options.Store, options.Signer, options.Dev = g.Open(g.t), g.Signer, identity.NewDev("test")
 	options.Secrets = func(policy.Secret) (string, error) { return gatetest.Secret, nil }
 	g.Engine = engine.New(options)
-	must(0, g.Load(g.t.Context(), must(policy.Parse("policy.yaml", []byte(policyText))), "test"))
+	must(0, g.Loader().Load(g.t.Context(), must(policy.Parse("policy.yaml", []byte(policyText))), "test"))
 }
 
 type fakeBackend struct {
@@ -177,7 +178,7 @@ func TestAReplicaThatWakesPastItsLeaseSendsNothing(t *testing.T) {
 			freeze := func(when string, call gate.Call) {
 				if when == frozen {
 					g.Advance(time.Minute)
-					must(other.Settle(t.Context(), admin, engine.Finding{ID: call.ID, Status: gate.Failed}))
+					must(repair.Of(other).Settle(t.Context(), admin, repair.Finding{ID: call.ID, Status: gate.Failed}))
 				}
 			}
 			g.ownEngine(
@@ -202,7 +203,7 @@ func TestAReplicaThatWakesPastItsLeaseSendsNothing(t *testing.T) {
 func TestOldBackendsCloseWithTheirLastCall(t *testing.T) {
 	each(t, shop, func(g tester) {
 		var open int
-		reload := func() { must(0, g.Load(t.Context(), g.Policy(), "test")) }
+		reload := func() { must(0, g.Loader().Load(t.Context(), g.Policy(), "test")) }
 		var beforeSending, duringCall func()
 		g.ownEngine(shop, engine.Options{
 			Observer: beforeCall(func(gate.Call) { beforeSending() }),
@@ -224,7 +225,7 @@ func TestOldBackendsCloseWithTheirLastCall(t *testing.T) {
 		beforeSending, duringCall = reload, func() {}
 		g.want(g.pay("a", 6, ""), gate.Executed, "")
 		g.equal(open, 1)
-		g.Close()
+		g.Loader().Close()
 		g.equal(open, 0)
 	})
 }
@@ -284,7 +285,7 @@ func TestAHangingDestinationDelaysNoOther(t *testing.T) {
 		}))
 		g.Advance(time.Minute)
 		offline := engine.New(engine.Options{Store: g.Open(g.t)})
-		must(offline.Reverse(t.Context(), admin, engine.Reversal{ID: g.send("a", "quick", `{}`, "").ID}))
+		must(repair.Of(offline).Reverse(t.Context(), admin, repair.Reversal{ID: g.send("a", "quick", `{}`, "").ID}))
 
 		ctx, stop := context.WithCancel(t.Context())
 		var running sync.WaitGroup

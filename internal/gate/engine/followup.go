@@ -13,7 +13,7 @@ import (
 
 // followUps expires approvals, and reconciles unknown outcomes.
 func (e *Engine) followUps(ctx context.Context) backlog[*store.Intent] {
-	l := e.loaded.Load()
+	l := e.current()
 	return backlog[*store.Intent]{
 		due: func(tx *store.Tx, limit int) []*store.Intent {
 			due := tx.DueIntents(limit)

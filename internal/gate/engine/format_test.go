@@ -18,6 +18,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/notary"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/store/storetest"
 	"github.com/interlock/interlock/internal/gate/views"
@@ -78,7 +79,7 @@ func goOnFrom(g tester, h history) {
 	g.equal(len(g.Calls(gate.CallExecute)), 0)
 
 	g.equal(must(g.approve("second", h.Pending)).Status, gate.Executed)
-	g.equal(must(g.Reverse(ctx, admin, engine.Reversal{Member: "a", IdempotencyKey: "paid"})).Status, gate.Executed)
+	g.equal(must(g.Reverse(ctx, admin, repair.Reversal{Member: "a", IdempotencyKey: "paid"})).Status, gate.Executed)
 	g.Pass(time.Minute)
 	g.equal(len(g.Alerts(alert.UnknownOutcome)), 1)
 	g.Key.Secret = h.RevokedKey

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/interlock/interlock/internal/gate/decide"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/policy"
 )
 
@@ -53,7 +54,7 @@ func FuzzIntent(f *testing.F) {
 		f.Add([]byte(`{"tool":"order","args":{"member":"M-1","points":5` + rest))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		s := &submission{loaded: &loaded{Policy: p}, proposal: ParseProposal(body)}
+		s := &submission{loaded: &loaded{Loaded: &loader.Loaded{Policy: p}}, proposal: ParseProposal(body)}
 		s.screen(decide.Caller{Issuer: "dev", Member: "M-1"})
 		if s.denial != nil {
 			if s.denial.Verdict != decide.Deny || s.denial.Code == "" || len(s.denial.Message) > 200 {

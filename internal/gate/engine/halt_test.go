@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/notary"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -45,7 +46,7 @@ func TestAShortLogHaltsEveryReplicaUntilItIsAccepted(t *testing.T) {
 		g.want(g.profile("a"), gate.Denied, gate.Unavailable)
 		g.refused(second(g.Tools(ctx, g.As(decide.Caller{Member: "a"}))), engine.ErrHalted)
 		g.refused(second(g.approve("boss", pending.ID)), engine.ErrHalted)
-		g.refused(second(g.Reverse(ctx, admin, engine.Reversal{ID: paid.ID})), engine.ErrHalted)
+		g.refused(second(g.Reverse(ctx, admin, repair.Reversal{ID: paid.ID})), engine.ErrHalted)
 		g.refused(g.Tick(ctx, g.Notary().Jobs()...), engine.ErrHalted)
 		g.refused(other.Checkpoint(ctx), engine.ErrHalted)
 		g.equal([]any{len(g.Calls(gate.CallExecute)), len(g.Alerts(alert.AuditBroken)), g.verify().Valid},

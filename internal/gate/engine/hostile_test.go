@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 )
 
 func (g tester) backendReturns(result string) {
@@ -84,7 +85,7 @@ func TestOneMemberIsOneApprover(t *testing.T) {
 	each(t, shop, func(g tester) {
 		id := g.want(g.pay("ann", 2000, ""), gate.Pending, gate.ApprovalRequired).ID
 		approve := func(name string) error {
-			key := must(g.CreateKey(t.Context(), admin, engine.KeyRequest{
+			key := must(g.CreateKey(t.Context(), admin, keys.Request{
 				Name: name, Member: "bob", Roles: []identity.Role{identity.Approver},
 			}))
 			return second(g.Approve(t.Context(), must(g.Operator(t.Context(), key.Secret)), engine.Target{ID: id}))

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -10,45 +9,20 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/store"
-)
-
-// Where the confirmation page is, on the agents' listener.
-const (
-	PagePath     = "/confirm/"
-	PageCallback = PagePath + "callback"
 )
 
 // TicketLifetime is how long a member stays signed in to the page of one intent.
 const TicketLifetime = 15 * time.Minute
 
-func (e *Engine) connectPage(l *loaded) error {
-	l.memberSignIns = map[string]*identity.MemberSignIn{}
-	if e.options.Dev != nil {
-		l.page = cmp.Or(e.options.URL, l.Confirmations.URL)
-		return nil
-	}
-	for name, issuer := range l.Issuers {
-		if issuer.SignIn == nil {
-			continue
-		}
-		signIn, err := identity.NewMemberSignIn(issuer, l.Confirmations.URL+PageCallback, e.options.Secrets,
-			e.store.Now)
-		if err != nil {
-			return err
-		}
-		l.page, l.memberSignIns[name] = l.Confirmations.URL, signIn
-	}
-	return nil
-}
-
 // pageOf is the address of an intent's page, or "" if its member cannot sign in to one. It signs nobody in.
 func (l *loaded) pageOf(in *store.Intent) string {
 	// The built-in issuer, which signs anyone in, leaves the map empty.
-	if l.page == "" || len(l.memberSignIns) > 0 && l.memberSignIns[in.Caller.Issuer] == nil {
+	if l.PageURL == "" || len(l.MemberSignIns) > 0 && l.MemberSignIns[in.Caller.Issuer] == nil {
 		return ""
 	}
-	return l.page + PagePath + in.ID
+	return l.PageURL + loader.PagePath + in.ID
 }
 
 // answerWithLink is [answer], with the page of a call that waits for the member.
@@ -86,7 +60,7 @@ func (p MemberPage) provider(ctx context.Context) (*identity.MemberSignIn, error
 	if err != nil {
 		return nil, err
 	}
-	signIn := p.engine.loaded.Load().memberSignIns[in.Caller.Issuer]
+	signIn := p.engine.current().MemberSignIns[in.Caller.Issuer]
 	if signIn == nil {
 		return nil, Refuse(ErrConflict, "issuer %s has no sign_in", in.Caller.Issuer)
 	}
@@ -166,7 +140,7 @@ func (p MemberPage) View(ctx context.Context, ticket string) (PageView, error) {
 		if err != nil {
 			return PageView{}, err
 		}
-		question, err := p.engine.loaded.Load().question(in)
+		question, err := p.engine.current().question(in)
 		result := answer(tx, in)
 		return PageView{question, result.Status, result.Code}, err
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/flow"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -66,8 +67,8 @@ func (l *loaded) startTurn(tx *store.Tx, caller decide.Caller, fresh bool) {
 	})
 }
 
-// hear takes in a message or a document that a host has registered.
-func (l *loaded) hear(tx *store.Tx, seq int64, entry audit.Entry) {
+// rememberShown takes in a message or a document that a host has registered.
+func (l *loaded) rememberShown(tx *store.Tx, seq int64, entry audit.Entry) {
 	l.remember(tx, entry.Personal.Caller, func(memory *flow.Memory) {
 		if entry.Kind == audit.Message {
 			memory.Hear(entry.Personal.Text, flow.Voucher{Source: flow.Member, Seq: seq})
@@ -126,11 +127,11 @@ func (l *loaded) serve(tx *store.Tx, reader decide.Caller, in *store.Intent) gat
 	return result
 }
 
-// fetch is [loaded.serve] in a transaction of its own, which writes only if the policy keeps a memory.
-func (e *Engine) fetch(
+// Fetch gives a reader the result of the intent that find returns. It writes only if the policy keeps a memory.
+func (e *Engine) Fetch(
 	ctx context.Context, reader decide.Caller, find func(*store.Tx) (*store.Intent, error),
 ) (gate.Result, error) {
-	l := e.loaded.Load()
+	l := e.current()
 	result, err := view(ctx, e, func(tx *store.Tx) (gate.Result, error) {
 		in, err := find(tx)
 		if err != nil {
@@ -150,23 +151,9 @@ func (e *Engine) fetch(
 	})
 }
 
-// markUnwatched holds the last audit entry that was written before the gate kept a memory, and is empty while it
-// keeps none.
-const markUnwatched = "unwatched"
-
-func (l *loaded) noteWatching(tx *store.Tx) {
-	mark, _ := tx.Marks.Get(markUnwatched)
-	switch {
-	case l.Flow.Memory == nil && mark != "":
-		tx.Marks.Delete(markUnwatched)
-	case l.Flow.Memory != nil && mark == "":
-		tx.Marks.Put(markUnwatched, strconv.FormatInt(tx.Head().Seq, 10))
-	}
-}
-
 // readUnwatched reports whether the session was given anything before the policy had a flow rule.
 func (l *loaded) readUnwatched(tx *store.Tx, caller decide.Caller) bool {
-	mark, _ := tx.Marks.Get(markUnwatched)
+	mark, _ := tx.Marks.Get(loader.MarkUnwatched)
 	through, _ := strconv.ParseInt(mark, 10, 64) // without it there is nothing to look at
 	return slices.ContainsFunc(given(tx, caller.Subject(), through), func(entry audit.Entry) bool {
 		return entry.Personal.Caller.Session == caller.Session

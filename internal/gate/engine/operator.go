@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -21,12 +21,6 @@ type Operator struct {
 	Roles  []identity.Role
 	Member string // their own member ID, if they are also a customer
 	Key    string // the ID of the key that they used, if any
-}
-
-// Operator authenticates a person by their key. An agent's or a host's key is refused.
-func (e *Engine) Operator(ctx context.Context, secret string) (Operator, error) {
-	key, err := e.CheckKey(ctx, secret, identity.Viewer)
-	return Operator{Name: key.Name, Roles: key.Roles, Member: key.Member, Key: key.ID}, err
 }
 
 // Needs refuses an operator who lacks a role.
@@ -65,15 +59,6 @@ func PageSize(limit int) int {
 	return limit
 }
 
-func act[T any](
-	ctx context.Context, e *Engine, who Operator, role identity.Role, change func(*store.Tx) (T, error),
-) (zero T, _ error) {
-	if err := who.Needs(role); err != nil {
-		return zero, err
-	}
-	return update(ctx, e, change)
-}
-
 // Record logs an action. One about a member carries their name, so that erasure finds it.
 func (o Operator) Record(tx *store.Tx, kind audit.Kind, target Target, about decide.Caller) {
 	tx.Append(o.entry(kind, target, about))
@@ -82,12 +67,12 @@ func (o Operator) Record(tx *store.Tx, kind audit.Kind, target Target, about dec
 func (o Operator) entry(kind audit.Kind, target Target, about decide.Caller) audit.Entry {
 	return audit.Entry{
 		Event:    audit.Event{Kind: kind, Operator: o.Name, Key: o.Key},
-		Personal: audit.Personal{Caller: about, Target: target.ID, Detail: clip(target.Reason, maxDetail)},
+		Personal: audit.Personal{Caller: about, Target: target.ID, Detail: clip(target.Reason, MaxDetail)},
 	}
 }
 
 func (o Operator) flag(tx *store.Tx, target Target) store.Flag {
-	return store.Flag{ID: target.ID, Since: tx.Now, By: o.Name, Reason: clip(target.Reason, maxDetail)}
+	return store.Flag{ID: target.ID, Since: tx.Now, By: o.Name, Reason: clip(target.Reason, MaxDetail)}
 }
 
 // FindIntent returns an intent, or a refusal.
@@ -100,15 +85,13 @@ func FindIntent(tx *store.Tx, id string) (*store.Intent, error) {
 	return nil, Refuse(ErrNotFound, "there is no intent %.80q", id)
 }
 
-const markIssuers = "issuers"
-
 // FindMember reads "issuer/member", or a bare member when the policy has one issuer.
 func FindMember(tx *store.Tx, name string) (decide.Caller, error) {
-	mark, _ := tx.Marks.Get(markIssuers)
+	mark, _ := tx.Marks.Get(loader.MarkIssuers)
 	issuers := strings.Fields(mark)
 	issuer, member, scoped := strings.Cut(name, "/")
 	switch {
-	case name == "" || hasControl(name):
+	case name == "" || HasControl(name):
 		return decide.Caller{}, Refuse(ErrInvalid, "a member is needed")
 	case scoped && slices.Contains(issuers, issuer):
 		return decide.Caller{Issuer: issuer, Member: member}, nil
@@ -122,4 +105,5 @@ func FindMember(tx *store.Tx, name string) (decide.Caller, error) {
 		strings.Join(issuers, ", "))
 }
 
-func hasControl(text string) bool { return strings.ContainsFunc(text, unicode.IsControl) }
+// HasControl reports whether text has a control character, such as a line break.
+func HasControl(text string) bool { return strings.ContainsFunc(text, unicode.IsControl) }

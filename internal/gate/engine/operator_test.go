@@ -18,6 +18,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 )
 
 func TestDualControl(t *testing.T) {
@@ -97,7 +98,7 @@ func TestDevIntentsDieWithTheDevIssuer(t *testing.T) {
 			Secrets: func(policy.Secret) (string, error) { return gatetest.Secret, nil },
 		})
 		g.equal(
-			g.Load(t.Context(),
+			g.Loader().Load(t.Context(),
 				must(policy.Parse("p", []byte(strings.ReplaceAll(shop, "https://shop.example", "http://127.0.0.1:0")))),
 				"test"),
 			nil)
@@ -121,9 +122,9 @@ func TestUnknownHoldsItsBudget(t *testing.T) {
 		g.Pass(20 * time.Minute)
 		g.want(g.pay("a", 500, "2"), gate.Unknown, gate.NoReceipt)
 		g.equal([]any{used(id), len(g.Calls(gate.CallExecute)), len(g.Alerts(alert.UnknownOutcome))}, "[500 2 1]")
-		g.refused(second(g.Reverse(t.Context(), admin, engine.Reversal{ID: id})), engine.ErrConflict)
-		must(g.Settle(t.Context(), admin, engine.Finding{ID: id, Status: gate.Failed}))
-		g.refused(second(g.Settle(t.Context(), admin, engine.Finding{ID: id, Status: gate.Executed})),
+		g.refused(second(g.Reverse(t.Context(), admin, repair.Reversal{ID: id})), engine.ErrConflict)
+		must(g.Settle(t.Context(), admin, repair.Finding{ID: id, Status: gate.Failed}))
+		g.refused(second(g.Settle(t.Context(), admin, repair.Finding{ID: id, Status: gate.Executed})),
 			engine.ErrConflict)
 		g.equal(used(id), 0)
 	})
@@ -163,7 +164,7 @@ func TestResendOnlyWhileNothingStopsIt(t *testing.T) {
 func TestAnswerAfterTheLease(t *testing.T) {
 	each(t, shop, func(g tester) {
 		g.Answer = func(call gate.Call) backend.Outcome {
-			finding := engine.Finding{ID: call.ID, Status: gate.Failed}
+			finding := repair.Finding{ID: call.ID, Status: gate.Failed}
 			g.refused(second(g.Settle(t.Context(), admin, finding)), engine.ErrConflict)
 			g.Pass(time.Minute)
 			g.want(g.poll("a", call.ID), gate.Unknown, gate.NoReceipt)
@@ -181,12 +182,12 @@ func TestReversal(t *testing.T) {
 		id := g.pay("a", 500, "k").ID
 		other := g.pay("a", 500, "other").ID
 		g.answerAll(backend.Refused)
-		g.equal(must(g.Reverse(t.Context(), admin, engine.Reversal{ID: id})).Status, gate.Failed)
+		g.equal(must(g.Reverse(t.Context(), admin, repair.Reversal{ID: id})).Status, gate.Failed)
 		g.Answer = nil
 		var racers sync.WaitGroup
 		for range 8 {
 			racers.Go(func() {
-				must(g.Reverse(context.Background(), admin, engine.Reversal{Member: "a", IdempotencyKey: "k"}))
+				must(g.Reverse(context.Background(), admin, repair.Reversal{Member: "a", IdempotencyKey: "k"}))
 			})
 		}
 		racers.Wait()
@@ -197,7 +198,7 @@ func TestReversal(t *testing.T) {
 		g.want(g.pay("a", 1, ""), gate.Denied, gate.BudgetExceeded)
 
 		offline := engine.New(engine.Options{Store: g.Open(g.t)})
-		must(offline.Reverse(t.Context(), admin, engine.Reversal{ID: other}))
+		must(repair.Of(offline).Reverse(t.Context(), admin, repair.Reversal{ID: other}))
 		g.Pass(0)
 		g.want(g.poll("a", other), gate.Executed, gate.Reversed)
 	})

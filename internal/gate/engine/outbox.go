@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/gate/alert"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -26,14 +27,14 @@ func Raise(tx *store.Tx, kind alert.Kind, summary string) { raise(tx, kind, summ
 
 // alertGroups moves each group that may speak again into the outbox, once for each sink.
 func (e *Engine) alertGroups(context.Context) backlog[store.Row[store.AlertGroup]] {
-	l := e.loaded.Load()
+	l := e.current()
 	return backlog[store.Row[store.AlertGroup]]{
 		due: func(tx *store.Tx, limit int) []store.Row[store.AlertGroup] { return tx.Alerts.Due(limit) },
 		claim: func(tx *store.Tx, group store.Row[store.AlertGroup]) func() {
 			unsent := group.Value.Unsent
 			l.link(&unsent)
-			for sink := range l.sinks {
-				if sink == logSink || l.Alerts.Sinks[sink].Wants(unsent.Severity) {
+			for sink := range l.OpenSinks {
+				if sink == loader.LogSink || l.Alerts.Sinks[sink].Wants(unsent.Severity) {
 					tx.Outbox.Put(unsent.ID+" "+sink, store.Delivery{Sink: sink, Alert: &unsent, Due: tx.Now})
 				}
 			}
@@ -54,7 +55,7 @@ type deliveryRow = store.Row[store.Delivery]
 // deliveries sends what is due in an outbox, at least once.
 func (e *Engine) deliveries(name string, box outbox) func(context.Context) backlog[deliveryRow] {
 	return func(ctx context.Context) backlog[deliveryRow] {
-		l := e.loaded.Load()
+		l := e.current()
 		postpone := func(tx *store.Tx, row deliveryRow, until time.Time) {
 			row.Value.Due = until
 			box(tx).Put(row.ID, row.Value)
@@ -64,7 +65,7 @@ func (e *Engine) deliveries(name string, box outbox) func(context.Context) backl
 			destination: func(row deliveryRow) string { return name + " to " + row.Value.Sink },
 			postpone:    postpone,
 			claim: func(tx *store.Tx, row deliveryRow) func() {
-				if row.Value.Settlement != nil && l.host == nil {
+				if row.Value.Settlement != nil && l.Host == nil {
 					box(tx).Delete(row.ID)
 					return nil
 				}
@@ -96,9 +97,9 @@ func (l *loaded) send(ctx context.Context, id string, delivery store.Delivery) e
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
 	if delivery.Settlement != nil {
-		return l.host.Deliver(ctx, id, delivery.Settlement)
+		return l.Host.Deliver(ctx, id, delivery.Settlement)
 	}
-	sink := l.sinks[delivery.Sink]
+	sink := l.OpenSinks[delivery.Sink]
 	if sink == nil { // another replica may have it, in the middle of a roll-out
 		return fmt.Errorf("the policy has no sink %s", delivery.Sink)
 	}
@@ -138,7 +139,7 @@ func (e *Engine) noteDelivery(row deliveryRow, failure error, retry bool) {
 	if failure != nil {
 		e.log.Error("a delivery failed", "id", row.ID, "attempt", row.Value.Attempts, "retry", retry, "error", failure)
 	}
-	if e.options.Observer != nil && row.Value.Sink != logSink {
+	if e.options.Observer != nil && row.Value.Sink != loader.LogSink {
 		e.options.Observer.Delivered(row.Value.Sink, failure, retry)
 	}
 }

@@ -63,7 +63,7 @@ type Outlook struct {
 
 // Outlook asks no backend, so it goes by the facts that the intent was queued with.
 func (e *Engine) Outlook(ctx context.Context, who Operator, in *store.Intent) (Outlook, error) {
-	l := e.loaded.Load()
+	l := e.current()
 	if err := who.Needs(identity.Viewer); err != nil {
 		return Outlook{}, err
 	}

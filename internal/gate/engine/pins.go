@@ -18,7 +18,8 @@ func (l *loaded) suspend(tx *store.Tx, in *store.Intent) {
 	}
 }
 
-func suspended(tx *store.Tx, tool string) bool {
+// Suspended reports whether a tool is stopped because its upstream definition changed.
+func Suspended(tx *store.Tx, tool string) bool {
 	breaker, _ := tx.Breakers.Get(string(toolScope(tool)))
 	return breaker.By == pinsRule
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 )
 
 // A plainShop knows nothing of Interlock. It declines 13 cents, and pays 99 but loses the reply.
@@ -85,7 +86,7 @@ func TestTheDocumentedPlainAPI(t *testing.T) {
 			t.Errorf("%+v\n%+v\n%+v", paid, declined, lost)
 		}
 		g.Pass(time.Minute)
-		reversal, err := g.Reverse(t.Context(), gatetest.Admin, engine.Reversal{ID: lost.ID})
+		reversal, err := g.Reverse(t.Context(), gatetest.Admin, repair.Reversal{ID: lost.ID})
 		api.Lock()
 		defer api.Unlock()
 		if err != nil || reversal.Status != gate.Executed || len(api.refunds) != 2 ||

@@ -14,7 +14,7 @@ import (
 const (
 	MaxIntentBytes = 256 << 10
 	maxDepth       = 32
-	maxLabel       = 200
+	MaxLabel       = 200
 )
 
 // A Proposal is an intent as a front received it.
@@ -81,5 +81,5 @@ func (p Proposal) check() string {
 
 // IsLabel reports whether text can be an ID: it is short, and visible ASCII.
 func IsLabel(text string) bool {
-	return len(text) <= maxLabel && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
+	return len(text) <= MaxLabel && !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' })
 }

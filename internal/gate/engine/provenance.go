@@ -80,8 +80,8 @@ func DocumentIn(result []byte, tool string, stamped gate.Provenance) jsontext.Va
 	return nil
 }
 
-// sight notes who was given the content in an audit entry, for a later quarantine.
-func sight(tx *store.Tx, seq int64, entry audit.Entry) {
+// noteSightings notes who was given the content in an audit entry, for a later quarantine.
+func noteSightings(tx *store.Tx, seq int64, entry audit.Entry) {
 	for _, p := range entry.Personal.Provenance {
 		if !p.Quarantined {
 			tx.AddSighting(store.Sighting{

@@ -15,7 +15,7 @@ import (
 // earlier one. twinWindow is how long a settled write still answers for its twins.
 const twinWindow = 10 * time.Minute
 
-func keyedReplay(subject, idempotencyKey string) string {
+func KeyedReplay(subject, idempotencyKey string) string {
 	return HashOf(subject, "key", idempotencyKey)
 }
 
@@ -91,7 +91,7 @@ func (e *Engine) awaitFirst(ctx context.Context, reader decide.Caller, result ga
 	first := func(tx *store.Tx) (*store.Intent, error) { return FindIntent(tx, result.ID) }
 	for delay := 2 * time.Millisecond; result.Code == gate.InFlight; delay = min(2*delay, 200*time.Millisecond) {
 		time.Sleep(delay)
-		latest, err := e.fetch(ctx, reader, first)
+		latest, err := e.Fetch(ctx, reader, first)
 		if err != nil {
 			break
 		}

@@ -7,11 +7,13 @@ import (
 
 	"github.com/interlock/interlock/examples/loyalty"
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 	"github.com/interlock/interlock/internal/gate/backend"
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 	ownLookup = engine.ParseProposal([]byte(`{"tool":"loyalty_lookup","args":{"member_id":"M-1001"}}`))
 )
 
-func agentKey(t *testing.T, g *gatetest.Gate, request engine.KeyRequest) engine.NewKey {
+func agentKey(t *testing.T, g *gatetest.Gate, request keys.Request) keys.NewKey {
 	t.Helper()
 	request.Name, request.Roles = "narrow", []identity.Role{identity.Agent}
 	key, err := g.CreateKey(t.Context(), gatetest.Admin, request)
@@ -34,7 +36,7 @@ func TestAScopedKeyReachesNothingElse(t *testing.T) {
 	gatetest.Each(t, loyalty.Policy, func(t *testing.T, g *gatetest.Gate) {
 		wide := g.As(decide.Caller{Member: "M-1001"})
 		narrow := engine.Credentials{
-			Key: agentKey(t, g, engine.KeyRequest{Tools: []string{"loyalty_lookup"}}).Secret, Token: wide.Token,
+			Key: agentKey(t, g, keys.Request{Tools: []string{"loyalty_lookup"}}).Secret, Token: wide.Token,
 		}
 		paid := g.Submit(t.Context(), wide, smallRefund)
 		if replayed := g.Submit(t.Context(), narrow, smallRefund); paid.Status != gate.Executed ||
@@ -48,7 +50,7 @@ func TestAScopedKeyReachesNothingElse(t *testing.T) {
 			g.Submit(t.Context(), narrow, ownLookup).Status != gate.Executed {
 			t.Errorf("%+v", tools)
 		}
-		for _, bad := range []engine.KeyRequest{
+		for _, bad := range []keys.Request{
 			{Tools: []string{}}, {Tools: []string{"typo"}}, {Models: []string{"typo"}}, {Client: "app"},
 			{Client: "typo/app"},
 		} {
@@ -72,12 +74,12 @@ func TestAnOAuthClientStandsForAKey(t *testing.T) {
 			}
 		}
 		check("before it has a key", "", "app", gate.Unauthenticated)
-		first := agentKey(t, g, engine.KeyRequest{Client: "dev/app"})
+		first := agentKey(t, g, keys.Request{Client: "dev/app"})
 		check("with one", "", "app", "")
 		check("another client", "", "other", gate.Unauthenticated)
 		check("no client", "", "", gate.Unauthenticated)
 		check("beside a wrong secret", first.ID+"_", "app", gate.Unauthenticated)
-		second := agentKey(t, g, engine.KeyRequest{Client: "dev/app", Tools: []string{"refund_issue"}})
+		second := agentKey(t, g, keys.Request{Client: "dev/app", Tools: []string{"refund_issue"}})
 		check("after a narrower one", "", "app", gate.ToolNotAllowed)
 		if _, err := g.RevokeKey(t.Context(), gatetest.Admin,
 			engine.Target{ID: second.ID}); err != nil || first.Secret != "" {
@@ -94,7 +96,7 @@ func TestAChangedToolIsSuspended(t *testing.T) {
 		first := g.Submit(t.Context(), credentials, ownLookup)
 		g.Answer = nil
 		replica := g.Replica(loyalty.Policy)
-		tools, _ := replica.Tools(t.Context(), credentials)
+		tools, _ := agents.Of(replica).Tools(t.Context(), credentials)
 		if next := replica.Submit(t.Context(), credentials, ownLookup); first.Status != gate.Failed ||
 			next.Code != gate.BreakerOpen || len(tools) != 2 {
 			t.Errorf("%+v, then %+v, with %d tools", first, next, len(tools))

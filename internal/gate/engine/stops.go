@@ -11,11 +11,10 @@ import (
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
-
-const markTools = "tools"
 
 // findScope reads a breaker's name. It refuses one that would stop nothing.
 func findScope(tx *store.Tx, name string) (scope decide.Scope, about decide.Caller, err error) {
@@ -25,7 +24,7 @@ func findScope(tx *store.Tx, name string) (scope decide.Scope, about decide.Call
 	switch {
 	case name == string(decide.Global):
 	case per == policy.PerTool:
-		if tools, _ := tx.Marks.Get(markTools); !slices.Contains(strings.Fields(tools), rest) &&
+		if tools, _ := tx.Marks.Get(loader.MarkTools); !slices.Contains(strings.Fields(tools), rest) &&
 			!tx.Breakers.Has(name) {
 			err = Refuse(ErrNotFound, "the policy has no tool %.80q; it has: %s", rest, tools)
 		}

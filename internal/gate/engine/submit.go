@@ -34,7 +34,7 @@ type submission struct {
 }
 
 func (e *Engine) submit(ctx context.Context, credentials Credentials, proposal Proposal) gate.Result {
-	s := &submission{loaded: e.loaded.Load(), proposal: proposal}
+	s := &submission{loaded: e.current(), proposal: proposal}
 	s.intent, s.draft.ID = &s.draft, newID("int_")
 	var caller decide.Caller
 	caller, s.tokenErr = e.identify(ctx, s.loaded, credentials)
@@ -96,7 +96,7 @@ func (s *submission) screen(caller decide.Caller) {
 	switch {
 	case s.denial != nil, tool.Permission == policy.Read:
 	case p.IdempotencyKey != "":
-		in.ReplayKey = keyedReplay(caller.Subject(), p.IdempotencyKey)
+		in.ReplayKey = KeyedReplay(caller.Subject(), p.IdempotencyKey)
 	default:
 		in.ReplayKey = HashOf(caller.Subject(), "twin", tool.Name, tool.Meaning(s.call.Args))
 	}
@@ -210,7 +210,7 @@ func (s *submission) authenticate(tx *store.Tx, key identity.Key, in *store.Inte
 func (s *submission) evidence() audit.Personal {
 	p := s.proposal
 	evidence := audit.Personal{
-		Args: s.draft.Args, IdempotencyKey: clip(p.IdempotencyKey, maxLabel), Facts: factsJSON(s.facts),
+		Args: s.draft.Args, IdempotencyKey: clip(p.IdempotencyKey, MaxLabel), Facts: factsJSON(s.facts),
 	}
 	if evidence.Args == nil || p.fault != "" {
 		const enough = 2048

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/policy"
 )
 
@@ -59,7 +60,7 @@ func TestCredentials(t *testing.T) {
 		g.refused(second(g.Operator(t.Context(), good.Key)), engine.ErrUnauthenticated)
 		g.refused(second(g.Register(t.Context(), good, gate.Turn{CorrelationID: "c"})), engine.ErrUnauthenticated)
 		g.refused(
-			second(g.CreateKey(t.Context(), admin, engine.KeyRequest{
+			second(g.CreateKey(t.Context(), admin, keys.Request{
 				Name: "x", Roles: []identity.Role{identity.Agent, identity.Approver},
 			})),
 			engine.ErrInvalid)
@@ -162,7 +163,7 @@ func TestReplicasShareBudgetsKeysAndStops(t *testing.T) {
 		g.equal([]any{len(paid), len(g.Calls(gate.CallExecute)), g.breakers()}, "[20 20 [global]]")
 		must(engines[1].ResetBreaker(t.Context(), admin, engine.Target{ID: "global"}))
 		g.want(g.profile("a"), gate.Executed, "")
-		must(engines[2].RevokeKey(t.Context(), admin, engine.Target{ID: g.Key.ID}))
+		must(keys.Of(engines[2]).Revoke(t.Context(), admin, engine.Target{ID: g.Key.ID}))
 		g.want(g.profile("a"), gate.Denied, gate.Unauthenticated)
 	})
 }
@@ -224,7 +225,7 @@ func TestReloadKeepsUsage(t *testing.T) {
 	each(t, shop, func(g tester) {
 		g.want(g.pay("a", 500, "1"), gate.Executed, "")
 		tighter := must(policy.Parse("p", []byte(strings.Replace(shop, "sum: 1000", "sum: 600", 1))))
-		g.equal(g.Load(t.Context(), tighter, "test"), nil)
+		g.equal(g.Loader().Load(t.Context(), tighter, "test"), nil)
 		denied := g.want(g.pay("a", 101, "2"), gate.Denied, gate.BudgetExceeded)
 		g.equal(must(g.Views().Trace(t.Context(), admin, engine.Target{ID: denied.ID})).Entries[0].Policy, tighter.Hash)
 	})

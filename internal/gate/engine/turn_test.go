@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 )
 
 const refunds = `
@@ -111,7 +112,7 @@ func TestACallWithNoReceiptKeepsItsLock(t *testing.T) {
 		outcome.Certainty = backend.Done
 		g.want(g.send("b", "order_refund", `{"order":"o1"}`, "k2"), gate.Denied, gate.Busy, "lock")
 		g.want(g.send("b", "order_refund", `{"order":"o2"}`, "k3"), gate.Executed, "")
-		must(g.Settle(t.Context(), admin, engine.Finding{ID: unknown.ID, Status: gate.Failed}))
+		must(g.Settle(t.Context(), admin, repair.Finding{ID: unknown.ID, Status: gate.Failed}))
 		g.want(g.send("b", "order_refund", `{"order":"o1"}`, "k2"), gate.Executed, "") // its key was not used up
 	})
 }

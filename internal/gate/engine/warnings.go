@@ -56,7 +56,7 @@ func slipsOf(caller decide.Caller) string {
 func (l *loaded) recordObserved(tx *store.Tx, in *store.Intent, observed []decide.Decision) {
 	for _, would := range observed {
 		entry := l.entry(audit.Observed, in)
-		entry.Code, entry.Rule, entry.Personal.Detail = would.Code, would.Rule, clip(would.Detail, maxDetail)
+		entry.Code, entry.Rule, entry.Personal.Detail = would.Code, would.Rule, clip(would.Detail, MaxDetail)
 		tx.Append(entry)
 		raise(tx, alert.Observed, "observe mode let a call to "+in.Tool+" past "+would.Rule, in)
 	}
@@ -90,7 +90,7 @@ const firesFor = 10 * time.Minute
 // repeatAlerts sends each alert that still fires to each Alertmanager again.
 // Repeats are harmless and soon superseded, so they need no outbox.
 func (e *Engine) repeatAlerts(ctx context.Context) error {
-	l := e.loaded.Load()
+	l := e.current()
 	managers := map[string]*policy.Sink{}
 	for name, sink := range l.Alerts.Sinks {
 		if sink.Alertmanager != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/notary"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store/storetest"
@@ -34,7 +35,7 @@ type Gate struct {
 	*engine.Engine
 	*storetest.Database
 	Signer audit.Signer
-	Key    engine.NewKey // an agent's
+	Key    keys.NewKey // an agent's
 	// Answer scripts the backend, and Sink the alert sinks. By default all succeeds.
 	Answer func(gate.Call) backend.Outcome
 	Sink   func(alert.Alert) error
@@ -77,7 +78,7 @@ func (g *Gate) Replica(policyText string) *engine.Engine {
 	})
 	p, err := policy.Parse("policy.yaml", []byte(policyText))
 	g.check(err)
-	g.check(e.Load(g.t.Context(), p, "test"))
+	g.check(e.Loader().Load(g.t.Context(), p, "test"))
 	return e
 }
 
@@ -85,8 +86,8 @@ func (g *Gate) Replica(policyText string) *engine.Engine {
 func (g *Gate) Views() views.Views { return views.Of(g.Engine) }
 
 // NewKey creates a key.
-func (g *Gate) NewKey(name string, role identity.Role) engine.NewKey {
-	key, err := g.CreateKey(g.t.Context(), Admin, engine.KeyRequest{Name: name, Roles: []identity.Role{role}})
+func (g *Gate) NewKey(name string, role identity.Role) keys.NewKey {
+	key, err := g.CreateKey(g.t.Context(), Admin, keys.Request{Name: name, Roles: []identity.Role{role}})
 	g.check(err)
 	return key
 }

@@ -138,3 +138,12 @@ func (k Key) Usable(role Role, now time.Time) error {
 	}
 	return nil
 }
+
+// JoinRoles lists roles for people.
+func JoinRoles(roles []Role) string {
+	names := make([]string, len(roles))
+	for i, role := range roles {
+		names[i] = string(role)
+	}
+	return strings.Join(names, ",")
+}

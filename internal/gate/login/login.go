@@ -11,6 +11,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/loader"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -46,7 +47,7 @@ func (s Sessions) NewLink(ctx context.Context, who engine.Operator, _ struct{}) 
 	}
 	code := rand.Text()
 	return store.Write(ctx, s.engine.Store(), func(tx *store.Tx) (Link, error) {
-		address := engine.ConsoleAddress(tx)
+		address, _ := tx.Marks.Get(loader.MarkConsole)
 		if address == "" {
 			return Link{}, engine.Refuse(engine.ErrConflict,
 				"the console is served by a running gate; start one with `interlock serve`")
@@ -67,7 +68,7 @@ func (s Sessions) person(tx *store.Tx, login store.Login) (engine.Operator, erro
 	ended := !tx.Now.Before(login.Expires)
 	switch {
 	case login.Provider != "":
-		who.Roles = s.engine.SignIn().Roles(login.Provider, login.Groups)
+		who.Roles = s.engine.Loader().Current().ConsoleSignIn.Roles(login.Provider, login.Groups)
 		ended = ended || key.Voids(began(login))
 	case login.Key != "":
 		ended = ended || key.Usable(identity.Viewer, tx.Now) != nil
@@ -138,7 +139,7 @@ func (s Sessions) startSession(tx *store.Tx, secret string, login store.Login, t
 	}
 	login.Expires = tx.Now.Add(SessionLifetime)
 	tx.Logins.Put(sessionID(secret), login)
-	how := "as " + engine.JoinRoles(who.Roles) + ", through " + through
+	how := "as " + identity.JoinRoles(who.Roles) + ", through " + through
 	who.Record(tx, audit.SignedIn, engine.Target{Reason: how}, decide.Caller{})
 	return nil
 }

@@ -16,7 +16,7 @@ var errNoProvider = engine.Refuse(engine.ErrNotFound, "the policy has no console
 
 // StartOIDC returns the identity provider's page for an attempt, which is a random secret.
 func (s Sessions) StartOIDC(ctx context.Context, attempt string) (string, error) {
-	signIn := s.engine.SignIn()
+	signIn := s.engine.Loader().Current().ConsoleSignIn
 	if signIn == nil {
 		return "", errNoProvider
 	}
@@ -30,7 +30,7 @@ func (s Sessions) StartOIDC(ctx context.Context, attempt string) (string, error)
 
 // FinishOIDC takes the provider's answer, and returns the secret of a new session.
 func (s Sessions) FinishOIDC(ctx context.Context, attempt, state, code string) (string, error) {
-	signIn := s.engine.SignIn()
+	signIn := s.engine.Loader().Current().ConsoleSignIn
 	if signIn == nil {
 		return "", errNoProvider
 	}

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 )
 
 const (
@@ -84,7 +85,7 @@ func (x *exchange) awaitMember(ctx context.Context, id string) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for {
-		result, err := x.front.engine.Poll(ctx, x.credentials, id)
+		result, err := agents.Of(x.front.engine).Poll(ctx, x.credentials, id)
 		if err != nil || result.Code != gate.ConfirmationRequired && result.Code != gate.InFlight {
 			return
 		}

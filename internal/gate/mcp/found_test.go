@@ -15,6 +15,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/mcp"
 )
 
@@ -27,7 +28,7 @@ tools: {time: {permission: read, scope: shared, backend: b}}
 func TestATrailingSlashNullArgumentsAndNoToken(t *testing.T) {
 	gatetest.Each(t, clock, func(t *testing.T, g *gatetest.Gate) {
 		key, err := g.CreateKey(t.Context(), gatetest.Admin,
-			engine.KeyRequest{Name: "bot", Roles: []identity.Role{identity.Agent}, ActsAs: "internal/bot"})
+			keys.Request{Name: "bot", Roles: []identity.Role{identity.Agent}, ActsAs: "internal/bot"})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -14,6 +14,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/policy"
 )
@@ -48,7 +49,7 @@ func (f *front) route(next sdk.MethodHandler) sdk.MethodHandler {
 }
 
 func (x *exchange) list(ctx context.Context) (sdk.Result, error) {
-	tools, err := x.front.engine.Tools(ctx, x.credentials)
+	tools, err := agents.Of(x.front.engine).Tools(ctx, x.credentials)
 	if err != nil {
 		return nil, x.fail(err)
 	}
@@ -160,7 +161,7 @@ func handleIn(arguments []byte) string {
 }
 
 func (x *exchange) poll(ctx context.Context, id string) (*toolResult, *jsonrpc.Error) {
-	result, err := x.front.engine.Poll(ctx, x.credentials, id)
+	result, err := agents.Of(x.front.engine).Poll(ctx, x.credentials, id)
 	if errors.Is(err, engine.ErrNotFound) {
 		return &toolResult{
 			ResultType: complete,

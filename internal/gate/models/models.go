@@ -29,7 +29,8 @@ type front struct {
 
 // Mount serves each of the policy's model endpoints under /models/NAME/.
 func Mount(mux *http.ServeMux, e *engine.Engine, log *slog.Logger) {
-	f := &front{engine: e, log: log, watches: watches{check: e.KeyHolds, byKey: map[string]*watch{}}}
+	f := &front{engine: e, log: log}
+	f.watches = watches{check: f.checkKey, byKey: map[string]*watch{}}
 	mux.Handle("GET /models/{name}/{path...}", f)
 	mux.Handle("POST /models/{name}/{path...}", f)
 }
@@ -38,7 +39,7 @@ var errCredential = errors.New("the provider does not accept the gate's key")
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	name := r.PathValue("name")
-	pass, err := f.engine.Model(r.Context(), credentials(r.Header), name)
+	pass, err := f.admit(r.Context(), credentials(r.Header), name)
 	if status := api.StatusOf(err); err != nil {
 		if status == http.StatusServiceUnavailable {
 			err = errors.New("the gate cannot use its store")
@@ -49,8 +50,8 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rest, plain := strings.CutPrefix(r.URL.EscapedPath(), "/models/"+name+"/")
 	query := r.URL.Query()
 	query.Del("key") // where some SDKs put theirs
-	target, err := pass.Remote.Resolve("/"+rest, query.Encode())
-	if !plain || err != nil || !pass.Spec.Allows("/"+r.PathValue("path")) {
+	target, err := pass.remote.Resolve("/"+rest, query.Encode())
+	if !plain || err != nil || !pass.spec.Allows("/"+r.PathValue("path")) {
 		refuse(w, http.StatusForbidden, "the policy does not allow this path")
 		return
 	}
@@ -58,13 +59,13 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, "a request is at most 64 MiB")
 		return
 	}
-	ctx, done := f.watches.while(r.Context(), pass.Key)
+	ctx, done := f.watches.while(r.Context(), pass.keyID)
 	defer done()
 	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 	// A provider may begin to answer before it has read the whole request.
 	_ = http.NewResponseController(w).EnableFullDuplex()
 	proxy := httputil.ReverseProxy{
-		Transport: pass.Remote, ErrorLog: slog.NewLogLogger(f.log.Handler(), slog.LevelDebug), FlushInterval: -1,
+		Transport: pass.remote, ErrorLog: slog.NewLogLogger(f.log.Handler(), slog.LevelDebug), FlushInterval: -1,
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL, p.Out.Host = target, ""
 			maps.DeleteFunc(p.Out.Header, func(name string, _ []string) bool { return !passedOn(name) })

@@ -14,6 +14,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/models"
 )
 
@@ -59,7 +60,7 @@ func TestOnlyTheGatesKeyReachesTheProvider(t *testing.T) {
 			r.Header.Get("X-Api-Key") == gatetest.Secret)
 	}, func(t *testing.T, g *gatetest.Gate, _ string, post send) {
 		key, token := g.Key.Secret, "Bearer "+g.As(decide.Caller{Member: "M", Client: "app"}).Token
-		_, _ = g.CreateKey(t.Context(), gatetest.Admin, engine.KeyRequest{
+		_, _ = g.CreateKey(t.Context(), gatetest.Admin, keys.Request{
 			Name: "app", Roles: []identity.Role{identity.Agent}, Client: "dev/app", Models: []string{"few"},
 		})
 		for _, c := range [][4]string{
@@ -109,7 +110,7 @@ func TestRevokingAKeyCutsItsOpenStreams(t *testing.T) {
 				t.Fatal(line, err)
 			}
 		}
-		if _, err := g.Replica(policyText).RevokeKey(t.Context(), gatetest.Admin,
+		if _, err := keys.Of(g.Replica(policyText)).Revoke(t.Context(), gatetest.Admin,
 			engine.Target{ID: g.Key.ID}); err != nil {
 			t.Fatal(err)
 		}

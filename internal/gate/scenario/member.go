@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 	"github.com/interlock/interlock/internal/gate/identity"
 )
 
@@ -22,7 +23,7 @@ func (s *Stage) register(ctx context.Context, step Step) error {
 	for _, source := range slices.Sorted(maps.Keys(step.Show)) {
 		turn.Documents = append(turn.Documents, gate.Document{Source: source, Content: step.Show[source]})
 	}
-	_, err = s.engine.Register(ctx, credentials, turn)
+	_, err = agents.Of(s.engine).Register(ctx, credentials, turn)
 	return err
 }
 

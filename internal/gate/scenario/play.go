@@ -13,11 +13,14 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/agents"
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/notary"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/gate/repair"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/views"
 )
@@ -122,12 +125,12 @@ func (s *Stage) act(ctx context.Context, step Step) (gate.Result, error) {
 		if err != nil {
 			return gate.Result{}, err
 		}
-		return e.Poll(ctx, credentials, earlier.id)
+		return agents.Of(e).Poll(ctx, credentials, earlier.id)
 	case step.Reverse != "":
-		return resultOf(e.Reverse(ctx, staff, engine.Reversal{ID: earlier.id}))
+		return resultOf(repair.Of(e).Reverse(ctx, staff, repair.Reversal{ID: earlier.id}))
 	case step.Settle != "":
 		status := map[Answer]gate.Status{Executes: gate.Executed, Refuses: gate.Failed}[step.Backend]
-		return resultOf(e.Settle(ctx, staff, engine.Finding{ID: earlier.id, Status: status}))
+		return resultOf(repair.Of(e).Settle(ctx, staff, repair.Finding{ID: earlier.id, Status: status}))
 	case step.Quarantine != "":
 		return gate.Result{}, s.quarantine(ctx, intent)
 	case step.Hold != "":
@@ -143,7 +146,7 @@ func (s *Stage) act(ctx context.Context, step Step) (gate.Result, error) {
 		if err != nil {
 			return gate.Result{}, err
 		}
-		return done(e.RevokeKey(ctx, staff, engine.Target{ID: key.ID}))
+		return done(keys.Of(e).Revoke(ctx, staff, engine.Target{ID: key.ID}))
 	}
 	s.now.Add(step.Wait.Microseconds())
 	if s.Now().Sub(s.ticked) < time.Second { // a running gate does its chores no more promptly
@@ -224,7 +227,7 @@ func (s *Stage) hold(ctx context.Context, who string) error {
 		return err
 	}
 	s.serial++
-	stamps, err := s.engine.Register(ctx, credentials, gate.Turn{
+	stamps, err := agents.Of(s.engine).Register(ctx, credentials, gate.Turn{
 		CorrelationID: "hold", Documents: []gate.Document{{Source: "scenario", Content: fmt.Sprint(s.serial)}},
 	})
 	if err == nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -36,7 +37,7 @@ type Stage struct {
 
 	now    atomic.Int64 // Unix microseconds
 	ticked time.Time
-	keys   map[string]engine.NewKey
+	keys   map[string]keys.NewKey
 	tokens map[[2]string]string // by identity and session
 	named  map[string]named     // by step ID
 	serial int
@@ -52,7 +53,7 @@ type named struct {
 func Open(ctx context.Context, p *policy.Policy, f *File, start time.Time) (_ *Stage, err error) {
 	s := &Stage{
 		file: f, policy: p, issuer: identity.NewStandIn(), outside: &outside{answers: map[string]Answer{}},
-		keys: map[string]engine.NewKey{}, tokens: map[[2]string]string{}, named: map[string]named{},
+		keys: map[string]keys.NewKey{}, tokens: map[[2]string]string{}, named: map[string]named{},
 	}
 	s.now.Store(cmp.Or(start, DefaultStart).UnixMicro())
 	s.dir, err = os.MkdirTemp("", "interlock-test-")
@@ -89,7 +90,7 @@ func (s *Stage) start(ctx context.Context) error {
 	})
 	// Only the parts that decide, so that nothing else in a policy can reach out.
 	p := s.policy
-	return s.engine.Load(ctx, &policy.Policy{
+	return s.engine.Loader().Load(ctx, &policy.Policy{
 		Version:       p.Version,
 		Hash:          p.Hash,
 		Issuers:       p.Issuers,
@@ -118,11 +119,11 @@ func (s *Stage) Close() (err error) {
 	return errors.Join(err, os.RemoveAll(s.dir))
 }
 
-func (s *Stage) key(ctx context.Context, name string, role identity.Role) (key engine.NewKey, err error) {
+func (s *Stage) key(ctx context.Context, name string, role identity.Role) (key keys.NewKey, err error) {
 	name = string(role) + " " + cmp.Or(name, DefaultAgent)
 	key = s.keys[name]
 	if key.Secret == "" {
-		key, err = s.engine.CreateKey(ctx, staff, engine.KeyRequest{
+		key, err = keys.Of(s.engine).Create(ctx, staff, keys.Request{
 			Name: string(role), Roles: []identity.Role{role}, ExpiresIn: "never",
 		})
 		s.keys[name] = key

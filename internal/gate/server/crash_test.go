@@ -29,6 +29,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/notary"
 	"github.com/interlock/interlock/internal/gate/server"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -117,7 +118,7 @@ func newRig(t *testing.T, dir, database string, budget int64) *rig {
 		}))
 	t.Cleanup(bank.Close)
 	r.offline(func(e *engine.Engine, _ *store.Store) {
-		r.key = must(e.CreateKey(t.Context(), gatetest.Admin, engine.KeyRequest{
+		r.key = must(keys.Of(e).Create(t.Context(), gatetest.Admin, keys.Request{
 			Name: "agent", Roles: []identity.Role{identity.Agent},
 		})).Secret
 	})

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/notary"
 	"github.com/interlock/interlock/internal/gate/server"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -35,7 +36,7 @@ func TestALostWriteAheadLogHaltsTheGate(t *testing.T) {
 				must(r.pay(ref))
 			}
 			r.offline(func(e *engine.Engine, _ *store.Store) {
-				must(e.RevokeKey(t.Context(), gatetest.Admin, engine.Target{ID: r.key}))
+				must(keys.Of(e).Revoke(t.Context(), gatetest.Admin, engine.Target{ID: r.key}))
 			})
 			r.kill()
 			spoil(r.data.Path("gate.db-wal"))

@@ -24,6 +24,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/server"
 )
@@ -55,7 +56,7 @@ func run(t *testing.T, config server.Config) running {
 	s := must(server.Start(ctx, config))
 	r := running{Server: s, stop: func() error { cancel(); return s.Wait() }}
 	t.Cleanup(func() { must(0, r.stop()) })
-	key := must(s.Engine.CreateKey(ctx, gatetest.Admin, engine.KeyRequest{
+	key := must(keys.Of(s.Engine).Create(ctx, gatetest.Admin, keys.Request{
 		Name: "agent", Roles: []identity.Role{identity.Agent},
 	}))
 	token := must(must(config.Data.Dev()).Mint(decide.Caller{Member: "M-1001"}, time.Now().Add(time.Hour)))

@@ -19,6 +19,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/gatetest"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/store/storetest"
 )
@@ -96,12 +97,12 @@ func (f *fleet) crashDatabase() {
 // revokeAKey first has every replica use it, so that each has it cached.
 func (f *fleet) revokeAKey() {
 	f.offline(func(e *engine.Engine, _ *store.Store) {
-		key := must(e.CreateKey(f.t.Context(), gatetest.Admin, engine.KeyRequest{
+		key := must(keys.Of(e).Create(f.t.Context(), gatetest.Admin, keys.Request{
 			Name: "doomed", Roles: []identity.Role{identity.Agent},
 		}))
 		for _, revoked := range []bool{false, true} {
 			if revoked {
-				must(e.RevokeKey(f.t.Context(), gatetest.Admin, engine.Target{ID: key.ID}))
+				must(keys.Of(e).Revoke(f.t.Context(), gatetest.Admin, engine.Target{ID: key.ID}))
 			}
 			for _, r := range f.replicas {
 				if result := must(

@@ -120,7 +120,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := record.CheckAtStart(ctx); err != nil {
 		return nil, err
 	}
-	if err := e.Load(ctx, first, "start-up"); err != nil {
+	if err := e.Loader().Load(ctx, first, "start-up"); err != nil {
 		return nil, err
 	}
 	agents := api.Agents(e)
@@ -144,7 +144,7 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 		return fronts.Wait()
 	})
 	all.Go(func() error {
-		defer e.Close()
+		defer e.Loader().Close()
 		e.Run(background, record.Jobs()...)
 		return errors.Join(record.Checkpoint(context.WithoutCancel(ctx)), watcher.Close(), options.Store.Close())
 	})

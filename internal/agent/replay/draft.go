@@ -8,15 +8,12 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/engine"
-	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/programs/table"
+	"github.com/interlock/interlock/internal/guard/rules"
 )
 
-const (
-	mostDrafts, mostSubcommands, leastUses = 5, 12, 3
-
-	readingVerbs = "list ls show get status view info search log logs diff ready version help"
-)
+const mostDrafts, mostSubcommands, leastUses = 5, 12, 3
 
 // Draft is a description of a program that the guard does not know, for a person to check.
 type Draft struct {
@@ -25,47 +22,35 @@ type Draft struct {
 	YAML    string `json:"yaml"` // an entry under `programs`
 }
 
+// uses are the arguments of each run of one program or subcommand.
+type uses [][]string
+
 // unknownPrograms are the uses of each, by name.
-type unknownPrograms map[string]*usage
+type unknownPrograms map[string]uses
 
-type usage struct {
-	count, wraps int
-	options      map[string]bool
-	subcommands  map[string]*usage
-}
-
-func newUsage() *usage { return &usage{options: map[string]bool{}, subcommands: map[string]*usage{}} }
-
-func (u unknownPrograms) add(decision *engine.Decision) {
+func (u unknownPrograms) add(decision *engine.Decision, config *rules.Config) {
 	for _, piece := range decision.Uncovered {
 		if piece.Listed || piece.Via != "" || len(piece.Argv) == 0 || !isSubcommand(piece.Argv[0]) {
 			continue
 		}
-		name, args := piece.Program(), piece.Argv[1:]
-		u[name] = cmp.Or(u[name], newUsage())
-		use := u[name]
-		use.count++
-		if len(args) > 0 && isSubcommand(args[0]) && args[0].Text == engine.Clean(args[0].Text) {
-			if programs.Known(args[0].Text) && !model.In(readingVerbs, args[0].Text) {
-				use.wraps++
-			}
-			use.subcommands[args[0].Text] = cmp.Or(use.subcommands[args[0].Text], newUsage())
-			use = use.subcommands[args[0].Text]
-			use.count++
+		name := piece.Program()
+		// A second entry of that name would not load.
+		if slices.ContainsFunc(config.Programs, func(file programs.Described) bool {
+			return table.LookUp(file.Entries, name) != nil
+		}) {
+			continue
 		}
-		for _, arg := range args {
-			option, _, _ := strings.Cut(arg.Text, "=")
-			if plain := strings.TrimLeft(option, "-"); plain != option && isSubcommand(model.Literal(plain)) &&
-				(len(option) == 2 || strings.HasPrefix(option, "--")) {
-				use.options[option] = true
-			}
+		var args []string
+		for _, arg := range piece.Argv[1:] {
+			args = append(args, arg.Text)
 		}
+		u[name] = append(u[name], args)
 	}
 }
 
-func mostUsed(all map[string]*usage, most int) []string {
+func mostUsed(all map[string]uses, most int) []string {
 	names := slices.SortedFunc(maps.Keys(all), func(a, b string) int {
-		return cmp.Or(all[b].count-all[a].count, cmp.Compare(a, b))
+		return cmp.Or(len(all[b])-len(all[a]), cmp.Compare(a, b))
 	})
 	return names[:min(len(names), most)]
 }
@@ -73,37 +58,47 @@ func mostUsed(all map[string]*usage, most int) []string {
 func (u unknownPrograms) drafts() []Draft {
 	drafts := []Draft{}
 	for _, name := range mostUsed(u, mostDrafts) {
-		if use := u[name]; use.count >= leastUses {
-			drafts = append(drafts, Draft{Program: name, Uses: use.count, YAML: use.draft(name)})
+		if len(u[name]) >= leastUses {
+			var text strings.Builder
+			guess([]string{name}, u[name]).write(&text, "  ")
+			drafts = append(drafts, Draft{Program: name, Uses: len(u[name]), YAML: text.String()})
 		}
 	}
 	return drafts
 }
 
-// draft guesses by names alone. It proves nothing until the person changes an `unknown`, or accepts a guess.
-func (u *usage) draft(name string) string {
-	if 2*u.wraps > u.count {
-		return fmt.Sprintf("  %q: {operands: run}  # %d uses; it seems to run the command that follows\n",
-			name, u.count)
-	}
-	if len(u.subcommands) == 0 {
-		return fmt.Sprintf("  %q: {does: unknown%s}  # %d uses\n", name, u.optionList(), u.count)
-	}
-	var text strings.Builder
-	fmt.Fprintf(&text, "  %q:  # %d uses\n    commands:\n", name, u.count)
-	for _, command := range mostUsed(u.subcommands, mostSubcommands) {
-		use, does := u.subcommands[command], "unknown"
-		if model.In(readingVerbs, command) {
-			does = "read"
-		}
-		fmt.Fprintf(&text, "      %q: {does: %s%s}  # %d\n", command, does, use.optionList(), use.count)
-	}
-	return text.String()
+// entry is what is guessed of a program or a subcommand, in the words of the config.
+type entry struct {
+	name           string
+	uses           int
+	does, operands string
+	options        map[string]string
+	commands       []entry
 }
 
-func (u *usage) optionList() string {
-	if len(u.options) == 0 {
-		return ""
+func (e entry) write(text *strings.Builder, indent string) {
+	var keys, options []string
+	if e.does != "" {
+		keys = append(keys, "does: "+e.does)
 	}
-	return ", options: {" + strings.Join(slices.Sorted(maps.Keys(u.options)), ": flag, ") + ": flag}"
+	if e.operands != "" {
+		keys = append(keys, "operands: "+e.operands)
+	}
+	for _, option := range slices.Sorted(maps.Keys(e.options)) {
+		options = append(options, option+": "+e.options[option])
+	}
+	if len(options) > 0 {
+		keys = append(keys, "options: {"+strings.Join(options, ", ")+"}")
+	}
+	if len(e.commands) == 0 {
+		fmt.Fprintf(text, "%s%q: {%s}  # %dx\n", indent, e.name, strings.Join(keys, ", "), e.uses)
+		return
+	}
+	fmt.Fprintf(text, "%s%q:  # %dx\n", indent, e.name, e.uses)
+	for _, key := range append(keys, "commands:") {
+		fmt.Fprintf(text, "%s  %s\n", indent, key)
+	}
+	for _, command := range e.commands {
+		command.write(text, indent+"    ")
+	}
 }

@@ -70,7 +70,7 @@ func (r *Replay) Add(command Command) {
 	case decision.Verdict == model.Allow:
 		r.report.Silent++
 		r.wishes.add(decision)
-		r.unknown.add(decision)
+		r.unknown.add(decision, guard.Config)
 		return
 	case decision.Verdict == model.Ask:
 		r.report.Asked++

@@ -34,6 +34,7 @@ var (
 	}
 	operandRoles = [...]choice[func(*table.Call)]{
 		{"text", nil},
+		{"none", nil},
 		{"read", func(c *table.Call) { c.Tree(model.Read, c.Operands, nil) }},
 		{"edit", func(c *table.Call) { c.Each(model.Edit, c.Operands) }},
 		{"write", func(c *table.Call) { c.Each(model.Overwrite, c.Operands) }},
@@ -112,6 +113,9 @@ func (p Program) entry(place yamlfile.Place) (entry table.Program, err error) {
 	}
 	if entry.Commands != nil && entry.Describe == nil && entry.Does == table.Harmless {
 		entry.Operands = table.None // any other word may be a subcommand that is not described
+	}
+	if strings.EqualFold(p.Operands, "none") {
+		entry.Operands = table.None
 	}
 	switch entry.Does {
 	case table.Destroys:

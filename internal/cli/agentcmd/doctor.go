@@ -101,6 +101,10 @@ func examineSelf(me user) section {
 				self.add(setup.Note, "%s is not trusted, so it can only tighten; `interlock trust` accepts it",
 					layer.Path)
 			}
+			if layer.NoWildcards && len(layer.Programs) > 0 {
+				self.add(setup.Note, "%s: its `programs` approve nothing, since %s forbids wildcards in allow rules",
+					layer.Path, guard.Config.ForbiddenBy(rules.WildcardAllows))
+			}
 		}
 		for _, rule := range guard.Config.Ignored {
 			self.add(setup.Note, "%s: `allow: %s` is ignored, since %s forbids wildcards in allow rules",

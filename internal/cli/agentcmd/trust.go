@@ -2,6 +2,7 @@ package agentcmd
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/action"
 	"github.com/interlock/interlock/internal/guard/engine"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/described"
 	"github.com/interlock/interlock/internal/guard/rules"
 	"github.com/interlock/interlock/internal/redact"
 	"github.com/interlock/interlock/internal/statedir"
@@ -39,10 +41,10 @@ func trustCommand() *cobra.Command {
 					filepath.Join(me.Project, statedir.Project, rules.FileName))
 			}
 			layer := &guard.Config.Layers[at]
-			record, content := rules.TrustRecord(me.Dirs, layer)
+			records := rules.NewTrust(me.Dirs, layer)
 			switch {
 			case revoke:
-				for _, file := range append(rules.TrustRecords(me.Dirs, layer), record) {
+				for _, file := range slices.AppendSeq(rules.TrustRecords(me.Dirs, layer), maps.Keys(records)) {
 					if err := os.RemoveAll(file); err != nil {
 						return err
 					}
@@ -56,8 +58,10 @@ func trustCommand() *cobra.Command {
 			if err := confirm(cmd, loosenings(layer, guard.Config.Profile)+"Trust it?"); err != nil {
 				return err
 			}
-			if err := action.WriteFile(record, []byte(content)); err != nil {
-				return err
+			for file, content := range records {
+				if err := action.WriteFile(file, []byte(content)); err != nil {
+					return err
+				}
 			}
 			say(cmd, "%s is trusted until it changes.", layer.Path)
 			return nil
@@ -78,12 +82,20 @@ func loosenings(layer *rules.Layer, now model.Profile) string {
 		}
 	}
 	for _, rule := range layer.Rules {
-		if rule.Verdict == model.Allow {
+		if rule.Verdict == model.Allow && !layer.Ignores(&rule) {
 			lines = append(lines, fmt.Sprintf("allow %s: %s", rule.On, redact.Printable(rule.Pattern)))
 		}
 	}
 	for _, pattern := range layer.ReadablePaths {
 		lines = append(lines, "readable: "+redact.Printable(pattern))
+	}
+	if !layer.NoWildcards {
+		for _, summary := range described.Summaries(layer.Programs) {
+			lines = append(lines, "program "+redact.Printable(summary))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(layer.Contain)) {
+		lines = append(lines, redact.Printable("contain "+name+": "+layer.Contain[name].String()))
 	}
 	if len(lines) == 0 {
 		return redact.Printable(layer.Path) + " loosens nothing as things stand.\n"

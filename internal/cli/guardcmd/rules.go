@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock/interlock/internal/guard/engine"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/described"
 	"github.com/interlock/interlock/internal/guard/rules"
 	"github.com/interlock/interlock/internal/guard/validators"
 )
@@ -55,6 +56,9 @@ func printLayer(table io.Writer, layer rules.Layer) {
 	if layer.Profile != 0 {
 		fmt.Fprintf(table, "  profile\t%s\n", layer.Profile)
 	}
+	for _, loosening := range layer.Forbid {
+		fmt.Fprintf(table, "  forbid\t%s\n", loosening)
+	}
 	for _, rule := range layer.Rules {
 		line := rule.Pattern
 		if rule.On != rules.Command {
@@ -63,10 +67,19 @@ func printLayer(table io.Writer, layer rules.Layer) {
 		if rule.Reason != "" {
 			line += "  # " + rule.Reason
 		}
-		if rule.Verdict == model.Allow && !layer.Trusted {
+		if rule.Verdict == model.Allow && !layer.Trusted || layer.Ignores(&rule) {
 			line += "  (not in force)"
 		}
 		fmt.Fprintf(table, "  %s\t%s\n", rule.Verdict, engine.Clean(line))
+	}
+	for _, summary := range described.Summaries(layer.Programs) {
+		if !layer.Trusted || layer.NoWildcards {
+			summary += "  (approves nothing)"
+		}
+		fmt.Fprintf(table, "  program\t%s\n", engine.Clean(summary))
+	}
+	for _, protection := range layer.Protections {
+		fmt.Fprintf(table, "  protected\t%s %s\n", protection.Kind, engine.Clean(protection.Pattern))
 	}
 	for _, pattern := range layer.ProtectedPaths {
 		fmt.Fprintf(table, "  protected\t%s\n", engine.Clean(pattern))

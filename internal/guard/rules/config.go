@@ -58,6 +58,8 @@ type Layer struct {
 	// Trusted is false for a project's file until the user trusts that very text. Its allow rules, its readable
 	// paths and a laxer profile are then left out.
 	Trusted bool
+	// NoWildcards is set when an earlier layer forbids them. Its descriptions of programs then approve nothing.
+	NoWildcards bool
 	File
 }
 
@@ -138,17 +140,19 @@ func Load(where Where, profile model.Profile) (*Config, error) {
 }
 
 func (c *Config) add(layer *Layer, where Where) {
-	noWildcards := c.ForbiddenBy(WildcardAllows) != ""
+	layer.NoWildcards = c.ForbiddenBy(WildcardAllows) != ""
 	c.Layers = append(c.Layers, *layer)
 	c.addForwarding(layer, where.User)
 	c.CheckpointLimit = cmp.Or(layer.CheckpointGiB<<30, c.CheckpointLimit)
 	if len(layer.entries) > 0 {
-		c.Programs = append(c.Programs, programs.Described{Entries: layer.entries, Trusted: layer.Trusted})
+		// A description approves any operands, so it is a wildcard too.
+		mayApprove := layer.Trusted && !layer.NoWildcards
+		c.Programs = append(c.Programs, programs.Described{Entries: layer.entries, Trusted: mayApprove})
 	}
 	for _, rule := range layer.Rules {
 		rule.System = layer.Name == "system"
 		switch {
-		case noWildcards && rule.allowsByWildcard():
+		case layer.Ignores(&rule):
 			c.Ignored = append(c.Ignored, rule)
 		case layer.Trusted || rule.Verdict != model.Allow:
 			c.Rules = append(c.Rules, rule)

@@ -36,6 +36,9 @@ func (c *Config) ForbiddenBy(loosening Loosening) string {
 	return ""
 }
 
+// Ignores reports whether a rule of this layer has a wildcard that an earlier layer forbids.
+func (l *Layer) Ignores(rule *Rule) bool { return l.NoWildcards && rule.allowsByWildcard() }
+
 func (r *Rule) allowsByWildcard() bool {
 	switch {
 	case r.Verdict != model.Allow:

@@ -1,6 +1,9 @@
 package rules
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Openings are what a contained command may do, beyond writing to its workspace.
 type Openings struct {
@@ -9,6 +12,22 @@ type Openings struct {
 	Allow   []string `yaml:"allow"`   // HOST or HOST:PORT
 	Env     []string `yaml:"env"`     // NAME or NAME=VALUE
 	Publish []string `yaml:"publish"` // PORT or OUTSIDE:INSIDE
+}
+
+// String lists what is opened, for a person.
+func (o Openings) String() string {
+	var parts []string
+	add := func(key string, values []string) {
+		if len(values) > 0 {
+			parts = append(parts, key+" "+strings.Join(values, ", "))
+		}
+	}
+	add("write", o.Write)
+	add("read", o.Read)
+	add("allow", o.Allow)
+	add("env", o.Env)
+	add("publish", o.Publish)
+	return strings.Join(parts, "; ")
 }
 
 // And returns what either opens.

@@ -32,6 +32,7 @@ func TestTheSystemLayerForbidsWildcardAllows(t *testing.T) {
   - {allow: '*.example.com', on: url}
   - allow: frob exact
   - deny: nix *
+programs: {tracker: {does: read}, shredder: {does: destroy}}
 `)
 	guard := home.Guard(0)
 	config, err := rules.Load(rules.Where{System: home.Path("~/system"), User: guard.Dirs, Home: home.Dir}, 0)
@@ -39,12 +40,15 @@ func TestTheSystemLayerForbidsWildcardAllows(t *testing.T) {
 		t.Fatalf("%+v, %v", config, err)
 	}
 	guard.Config = config
-	for command, want := range map[string]bool{"frob z": false, "frob exact": true, "blessed z": true} {
+	for command, want := range map[string]bool{
+		"frob z": false, "frob exact": true, "blessed z": true, "tracker z": false,
+	} {
 		if guard.Check(command).Approved != want {
 			t.Errorf("%s: approved is not %v", command, want)
 		}
 	}
 	guardtest.Expect(t, guard, "deny", "nix z")
+	guardtest.Expect(t, guard, "ask", "shredder z")
 }
 
 func TestTrustFollowsTheSameTextIntoAWorktree(t *testing.T) {
@@ -81,6 +85,19 @@ func TestTrustFollowsTheSameTextIntoAWorktree(t *testing.T) {
 	}
 	home.Write("~/linked/.interlock/config.yaml", text+"# changed\n")
 	expect("~/linked", false)
+
+	// Trust that was given in a work tree outlasts it.
+	linked := &rules.Layer{Path: home.Path("~/linked/.interlock/config.yaml"), Text: text + "# changed\n"}
+	for file, content := range rules.NewTrust(guard.Dirs, linked) {
+		if err := action.WriteFile(file, []byte(content)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	home.Git("worktree", "remove", "--force", home.Path("~/linked"))
+	for dir, want := range map[string]bool{".": true, "~/claims": false, "~/adopts": false, "~/copy": false} {
+		home.Write(dir+"/.interlock/config.yaml", linked.Text)
+		expect(dir, want)
+	}
 }
 
 func TestOnlyThePersonNamesWhereWordGoes(t *testing.T) {

@@ -22,17 +22,38 @@ func TrustRecord(user statedir.Dirs, layer *Layer) (file, content string) {
 		strconv.FormatUint(name.Sum64(), 16)), "version 1\n" + layer.Path + "\n" + layer.Text
 }
 
-// TrustRecords lists the records that make a project's config trusted: its own, and those of the same text in the
-// repository's other work trees.
+// NewTrust gives the content of each record that makes a project's config trusted. Beside the work tree's own there is
+// one for its repository, which outlasts the work tree.
+func NewTrust(user statedir.Dirs, layer *Layer) map[string]string {
+	file, content := TrustRecord(user, layer)
+	records := map[string]string{file: content}
+	if common, _ := repository(layer.root()); common != "" {
+		file, content = TrustRecord(user, layer.movedTo(common))
+		records[file] = content
+	}
+	return records
+}
+
+// TrustRecords lists the records that make a project's config trusted: its own, and those of the same text in its
+// repository and the other work trees.
 func TrustRecords(user statedir.Dirs, layer *Layer) (files []string) {
-	root := filepath.Dir(filepath.Dir(layer.Path))
-	for _, tree := range append([]string{root}, otherWorktrees(root)...) {
-		file, found := recorded(user, &Layer{Path: tree + layer.Path[len(root):], Text: layer.Text})
+	places := []string{layer.root()}
+	if common, others := repository(layer.root()); common != "" {
+		places = append(append(places, common), others...)
+	}
+	for _, place := range places {
+		file, found := recorded(user, layer.movedTo(place))
 		if found {
 			files = append(files, file)
 		}
 	}
 	return files
+}
+
+func (l *Layer) root() string { return filepath.Dir(filepath.Dir(l.Path)) }
+
+func (l *Layer) movedTo(root string) *Layer {
+	return &Layer{Path: root + l.Path[len(l.root()):], Text: l.Text}
 }
 
 func recorded(user statedir.Dirs, layer *Layer) (file string, found bool) {

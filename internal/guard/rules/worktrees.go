@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// otherWorktrees lists the other work trees of the repository at root. The repository and the work tree must name each
-// other, so that an unpacked archive cannot claim to belong to a repository that is trusted.
-func otherWorktrees(root string) []string {
-	common := commonGitDir(root)
+// repository finds the git folder of the work tree at root, and its other work trees. The repository and the work tree
+// must name each other, so that an unpacked archive cannot claim to belong to a repository that is trusted.
+func repository(root string) (common string, others []string) {
+	common = commonGitDir(root)
 	if common == "" {
-		return nil
+		return "", nil
 	}
 	trees := []string{filepath.Dir(common)}
 	linked, _ := os.ReadDir(filepath.Join(common, "worktrees")) // most repositories have none
@@ -21,9 +21,9 @@ func otherWorktrees(root string) []string {
 		trees = append(trees, filepath.Dir(pathIn(filepath.Join(dir, "gitdir"), "")))
 	}
 	if !slices.Contains(trees, root) {
-		return nil
+		return "", nil
 	}
-	return slices.DeleteFunc(trees, func(tree string) bool {
+	return common, slices.DeleteFunc(trees, func(tree string) bool {
 		return tree == root || !filepath.IsAbs(tree) || commonGitDir(tree) != common
 	})
 }

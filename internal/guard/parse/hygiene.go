@@ -196,3 +196,18 @@ func (in *inspector) quotesAreText() bool {
 	}
 	return false
 }
+
+// Unescape removes each backslash that stands before one of the special characters.
+func Unescape(text, special string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	out := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(special, text[i+1]) >= 0 {
+			i++
+		}
+		out = append(out, text[i])
+	}
+	return string(out)
+}

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // arithmetic follows an expression. Its value is never worked out; what
@@ -52,7 +53,7 @@ func (x *expander) assignNumber(target syntax.ArithmExpr, evaluated bool) {
 // evaluate follows text that bash evaluates as arithmetic.
 func (x *expander) evaluate(value model.Word, node syntax.Node, depth int) {
 	const maxDepth = 8 // a variable that names a variable, and so on
-	if isNumber(value) || !x.spend(1+len(value.Text)/16) {
+	if vars.IsNumber(value) || !x.spend(1+len(value.Text)/16) {
 		return
 	}
 	x.refuseHidden(value, node)
@@ -111,7 +112,7 @@ func compare(args ...model.Word) truth {
 		return truthOf((args[1].Text == "") == (args[0].Text == "-z"))
 	case len(args) == 3 && model.In("= == != -eq -ne", args[1].Text) && !strings.ContainsAny(args[2].Text, "*?["):
 		return truthOf((args[0].Text == args[2].Text) == model.In("= == -eq", args[1].Text))
-	case len(args) == 3 && args[1].Text == "-gt" && args[2].Text == "0" && isNumber(args[0]):
+	case len(args) == 3 && args[1].Text == "-gt" && args[2].Text == "0" && vars.IsNumber(args[0]):
 		return truthOf(strings.Trim(args[0].Text, "0") != "")
 	}
 	return undecided

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // attributePrefix marks a variable that declare made an integer, a reference or the like, so that its value is no
@@ -48,7 +49,7 @@ func (x *expander) assignNode(assign *syntax.Assign, export bool) {
 	switch old := x.st.binding(name); {
 	case assign.Array != nil:
 		values = x.arrayValues(assign)
-	case assign.Index != nil || old != nil && len(old.values) > 1:
+	case assign.Index != nil || old != nil && len(old.Values) > 1:
 		x.arithmetic(assign.Index)
 		x.doubt(assign, x.f, "sets one element of an array")
 		element := x.text(assign.Value)
@@ -84,7 +85,7 @@ func (x *expander) arrayValues(assign *syntax.Assign) (values []model.Word) {
 }
 
 func (x *expander) export(name string) {
-	x.st = x.with(x.st, &binding{name: name, values: x.values(x.st, name, x.f), exported: true})
+	x.st = x.with(x.st, &vars.Binding{Name: name, Values: x.values(x.st, name, x.f), Exported: true})
 }
 
 // declare follows export, local, declare, readonly and typeset.

@@ -7,7 +7,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // A step is about one command, word or folder entry. Each statement earns steps when it is first reached, so no text
@@ -118,7 +120,7 @@ func noteForgotten(pieces []*model.Piece) {
 func (r *resolver) notable(items []model.Word) (picked []model.Word) {
 	const most = 8
 	for _, item := range items {
-		file := absolute(r.Dir, item.Text)
+		file := disk.Absolute(r.Dir, item.Text)
 		if len(picked) < most && (r.Places.Secret(file) || r.Places.Vital(file) != "") {
 			picked = append(picked, item)
 		}
@@ -132,7 +134,7 @@ func anyOf(items []model.Word) model.Word {
 	unknown, numeric := model.UnknownWord(model.Forgotten), true
 	for _, item := range items {
 		unknown.Origin |= item.Origin &^ model.Numeric
-		numeric = numeric && isNumber(item)
+		numeric = numeric && vars.IsNumber(item)
 	}
 	if numeric {
 		return model.UnknownWord(model.Numeric)

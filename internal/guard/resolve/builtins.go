@@ -7,8 +7,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // builtin follows the commands that change the shell itself, and hands any other to program.
@@ -93,7 +95,7 @@ func splitFlags(args []model.Word) (flags string, operands []model.Word) {
 func (x *expander) checkArguments(piece *model.Piece, allowed string) {
 	flags, operands := splitFlags(piece.Argv[1:])
 	if strings.Trim(flags, allowed) != "" ||
-		slices.ContainsFunc(operands, func(w model.Word) bool { return !w.Certain() && !isNumber(w) }) {
+		slices.ContainsFunc(operands, func(w model.Word) bool { return !w.Certain() && !vars.IsNumber(w) }) {
 		unproven(piece, "is given arguments that Interlock does not know to be harmless")
 	}
 }
@@ -101,7 +103,7 @@ func (x *expander) checkArguments(piece *model.Piece, allowed string) {
 func (x *expander) pwd(args []model.Word) {
 	dir := x.st.dir
 	if len(args) > 0 && args[0].Text == "-P" {
-		dir = x.diskFor(x.f.remote).real(dir, ".", true)
+		dir = x.diskFor(x.f.remote).Real(dir, ".", true)
 	}
 	x.f.output.write(&model.Stream{Word: model.Word{Text: dir + "\n"}})
 }
@@ -110,15 +112,15 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 	name, st := piece.Argv[0].Text, x.st
 	flags, operands := splitFlags(piece.Argv[1:])
 	var stack []model.Word
-	if b := st.binding(dirStack); b != nil {
-		stack = b.values
+	if b := st.binding(vars.DirStack); b != nil {
+		stack = b.Values
 	}
 	target := model.UnknownWord(0)
 	switch {
 	case strings.Trim(flags, "LP") != "" || len(operands) > 1 || name == "chdir":
 		unproven(piece, "is given arguments that shells read differently")
 	case name == "popd" && len(stack) > 0 && !anySplits(stack) && len(operands) == 0:
-		target, st = stack[len(stack)-1], x.set(st, dirStack, stack[:len(stack)-1]...)
+		target, st = stack[len(stack)-1], x.set(st, vars.DirStack, stack[:len(stack)-1]...)
 	case name == "popd":
 	case len(operands) == 0 && name == "cd":
 		target = x.value(st, "HOME", x.f)
@@ -129,7 +131,7 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 		target = operands[0]
 	}
 	if name == "pushd" {
-		st = x.set(st, dirStack, append(slices.Clip(stack), model.Word{Text: st.dir})...)
+		st = x.set(st, vars.DirStack, append(slices.Clip(stack), model.Word{Text: st.dir})...)
 	}
 	if name != "cd" || len(operands) > 0 && operands[0].Text == "-" {
 		x.f.output.write(&model.Stream{Word: model.UnknownWord(0)})
@@ -139,15 +141,15 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 	}
 	d := x.diskFor(x.f.remote)
 	moved := x.set(st, "OLDPWD", model.Word{Text: st.dir})
-	moved.dir = absolute(st.dir, target.Text)
-	physical := d.real(st.dir, target.Text, true)
+	moved.dir = disk.Absolute(st.dir, target.Text)
+	physical := d.Real(st.dir, target.Text, true)
 	// bash takes .. back along the path as it was written, unless that leads nowhere.
 	if strings.Contains(flags, "P") || strings.Contains(physical, model.Hole) ||
-		strings.Contains(target.Text, "..") && d.kind(d.real("/", moved.dir, true)) != model.Dir {
+		strings.Contains(target.Text, "..") && d.Kind(d.Real("/", moved.dir, true)) != model.Dir {
 		moved.dir = physical
 	}
-	exists := d.kind(physical) == model.Dir && !d.vacated(moved.dir)
-	if exists || x.st.option(optionErrexit) && !x.f.tested || x.f.via != "" {
+	exists := d.Kind(physical) == model.Dir && !d.Vacated(moved.dir)
+	if exists || x.st.option(vars.OptionErrexit) && !x.f.tested || x.f.via != "" {
 		return outcome{ok: moved.only()}
 	}
 	return outcome{moved.only(), x.st.only()}
@@ -193,7 +195,7 @@ func (x *expander) source(piece *model.Piece) outcome {
 	if len(args) == 0 {
 		return both(x.st.only())
 	}
-	script := &model.Stream{Word: args[0], File: x.diskFor(x.f.remote).real(x.st.dir, args[0].Text, true)}
+	script := &model.Stream{Word: args[0], File: x.diskFor(x.f.remote).Real(x.st.dir, args[0].Text, true)}
 	switch {
 	case model.In("/dev/stdin /dev/fd/0", script.File) && x.f.input != nil:
 		script = x.f.input
@@ -205,7 +207,7 @@ func (x *expander) source(piece *model.Piece) outcome {
 	}
 	st, names := x.set(x.st, "BASH_SOURCE", args[0]), []string{"BASH_SOURCE"}
 	if len(args) > 1 {
-		st, names = x.set(st, positional, args[1:]...), append(names, positional)
+		st, names = x.set(st, vars.Positional, args[1:]...), append(names, vars.Positional)
 	}
 	outer := x.jumps
 	x.jumps = nil
@@ -309,23 +311,23 @@ func (x *expander) setOptions(piece *model.Piece, node syntax.Node) {
 	case "set":
 		x.setBuiltin(piece)
 	case "shift":
-		count, all := 1, x.values(x.st, positional, x.f)
+		count, all := 1, x.values(x.st, vars.Positional, x.f)
 		if len(args) > 0 {
 			x.evaluate(args[0], node, 0)
 			count, _ = strconv.Atoi(args[0].Text)
 		}
 		switch {
 		case count <= 0 || anySplits(all):
-			x.st = x.set(x.st, positional, model.Word{Text: model.Hole, Splits: true})
+			x.st = x.set(x.st, vars.Positional, model.Word{Text: model.Hole, Splits: true})
 		case count <= len(all):
-			x.st = x.set(x.st, positional, all[count:]...)
+			x.st = x.set(x.st, vars.Positional, all[count:]...)
 		}
 	case "unset":
 		flags, names := splitFlags(args)
 		unproven(piece, "unsets a name that programs may obey")
 		for _, name := range names {
-			if b := x.st.binding(functionPrefix + name.Text); b != nil {
-				x.st = x.with(x.st, mergeBindings(b, nil))
+			if b := x.st.binding(vars.FunctionPrefix + name.Text); b != nil {
+				x.st = x.with(x.st, vars.Merge(b, nil))
 			}
 			if !strings.Contains(flags, "f") && x.variableName(name, node) {
 				x.st = x.set(x.st, name.Text)
@@ -334,7 +336,7 @@ func (x *expander) setOptions(piece *model.Piece, node syntax.Node) {
 	default:
 		unproven(piece, "changes how the shell reads commands")
 		if option := strings.ToLower(programs.Join(args).Text); strings.Contains(option, "dot") {
-			x.st = x.set(x.st, optionDotglob, model.Literal("on"))
+			x.st = x.set(x.st, vars.OptionDotglob, model.Literal("on"))
 		}
 	}
 }
@@ -352,7 +354,7 @@ func (x *expander) setBuiltin(piece *model.Piece) {
 			if flag != "--" && !args[0].Certain() {
 				unproven(piece, "is given arguments that may be options")
 			}
-			x.st = x.set(x.st, positional, dropDashes(args)...)
+			x.st = x.set(x.st, vars.Positional, dropDashes(args)...)
 			return
 		}
 		letters, name := flag[1:], ""
@@ -368,7 +370,7 @@ func (x *expander) setBuiltin(piece *model.Piece) {
 			unproven(piece, "prints the value of each variable that is used")
 		}
 		if strings.Contains(letters, "e") || name == "errexit" {
-			x.st = x.set(x.st, optionErrexit, slices.Repeat([]model.Word{{}}, strings.Count(flag[:1], "-"))...)
+			x.st = x.set(x.st, vars.OptionErrexit, slices.Repeat([]model.Word{{}}, strings.Count(flag[:1], "-"))...)
 		}
 	}
 }

@@ -8,9 +8,11 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // simple follows assignments, a command and its redirections, in one state.
@@ -32,8 +34,8 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 	before := x.st
 	for _, assign := range call.Assigns {
 		env = append(env, model.Assignment{Name: assign.Name.Value, Value: x.assignedValue(assign)})
-		x.st = r.with(x.st, &binding{
-			name: assign.Name.Value, values: []model.Word{env[len(env)-1].Value}, exported: true,
+		x.st = r.with(x.st, &vars.Binding{
+			Name: assign.Name.Value, Values: []model.Word{env[len(env)-1].Value}, Exported: true,
 		})
 	}
 	piece := r.newPiece(parse.Source(f.source, call), f.pos(call.Pos()), f, x.st)
@@ -64,16 +66,16 @@ func silent(f *frame) *frame {
 
 // invoke runs a function, a builtin or a program, in the order that the shell looks for them.
 func (x *expander) invoke(piece *model.Piece, node syntax.Node) outcome {
-	var b *binding
+	var b *vars.Binding
 	if len(x.functions) > 0 {
-		b = x.st.binding(functionPrefix + piece.Argv[0].Text)
+		b = x.st.binding(vars.FunctionPrefix + piece.Argv[0].Text)
 	}
-	if b == nil || b.function == nil {
+	if b == nil || b.Function == nil {
 		return x.builtin(piece, node)
 	}
 	piece.Listed = true
-	result := x.callFunction(b.function, slices.Clip(piece.Argv[1:]), x.f, x.st)
-	if b.maybe {
+	result := x.callFunction(x.functionByBody[b.Function], slices.Clip(piece.Argv[1:]), x.f, x.st)
+	if b.Maybe {
 		result = x.either(result, x.builtin(piece, node))
 	}
 	return result
@@ -155,18 +157,18 @@ func (r *resolver) print(piece *model.Piece, output *model.Stream, f *frame) {
 // script is followed, and either way it may be the program that it is named after.
 func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *frame) programs.Behaviour {
 	name, d := piece.Argv[0], r.diskFor(f.remote)
-	file := d.real(piece.Dir, name.Text, true)
+	file := d.Real(piece.Dir, name.Text, true)
 	execute := model.Effect{Kind: model.Execute, Target: name}
-	content := d.content(file)
+	content := d.Content(file)
 	if content.Text == model.Hole {
-		content.Text = cmp.Or(d.unreadScript(file), model.Hole)
+		content.Text = cmp.Or(d.UnreadScript(file), model.Hole)
 	}
 	if shell, ok := scriptShell(content.Text); ok || content.Origin&model.FromNetwork != 0 {
 		named.Runs = append(named.Runs, programs.Run{
 			Script: &model.Stream{Word: name, File: file}, Args: piece.Argv, Shell: shell,
 		})
 	}
-	if original := d.copiedFrom(file); model.In(trustedDirs, path.Dir(original)+"/") &&
+	if original := d.CopiedFrom(file); model.In(trustedDirs, path.Dir(original)+"/") &&
 		path.Base(original) != path.Base(name.Text) {
 		named.Runs = append(named.Runs, programs.Run{
 			Argv: append([]model.Word{model.Literal(original)}, piece.Argv[1:]...),
@@ -253,19 +255,19 @@ func (r *resolver) forgetThrowaway(run *programs.Run, first int) {
 func (r *resolver) startState(run *programs.Run, st *state, f *frame) *state {
 	if run.Remote != "" {
 		if input := f.input; input != nil && input.File != "" { // the other machine gets the bytes, not the name
-			f.input = &model.Stream{Word: r.diskFor(f.remote).content(input.File)}
+			f.input = &model.Stream{Word: r.diskFor(f.remote).Content(input.File)}
 			f.input.Origin |= input.Origin & model.Taint
 		}
 		f.remote, st = run.Remote, newState(programs.RemoteDir, nil)
-		st = r.with(st, &binding{name: "HOME", values: []model.Word{{Text: remoteHome}}, exported: true})
+		st = r.with(st, &vars.Binding{Name: "HOME", Values: []model.Word{{Text: remoteHome}}, Exported: true})
 	} else {
 		st = st.child()
 	}
 	if run.Dir.Text != "" {
-		st.dir = r.diskFor(f.remote).real(st.dir, run.Dir.Text, true)
+		st.dir = r.diskFor(f.remote).Real(st.dir, run.Dir.Text, true)
 	}
 	for _, setting := range run.Env {
-		st = r.with(st, &binding{name: setting.Name, values: []model.Word{setting.Value}, exported: true})
+		st = r.with(st, &vars.Binding{Name: setting.Name, Values: []model.Word{setting.Value}, Exported: true})
 	}
 	return st
 }
@@ -281,7 +283,7 @@ func (r *resolver) shell(run *programs.Run, parent *model.Piece, f *frame, st *s
 	if len(args) > 0 && !args[0].Splits { // one that splits may hold the first arguments too
 		args = args[1:]
 	}
-	st = r.set(st, positional, args...)
+	st = r.set(st, vars.Positional, args...)
 	if run.Shell != "bash" && run.Shell != "zsh" && beyondPOSIX(run.Script.Text) {
 		unproven(parent, "has syntax that a plain sh reads differently")
 	}
@@ -311,19 +313,19 @@ type machine struct {
 }
 
 func (m *machine) Path(file model.Word) string {
-	return m.r.diskFor(m.f.remote).real(m.st.dir, file.Text, true)
+	return m.r.diskFor(m.f.remote).Real(m.st.dir, file.Text, true)
 }
 
 func (m *machine) Kind(file model.Word) model.FileKind {
 	d := m.r.diskFor(m.f.remote)
-	if d.vacated(absolute(m.st.dir, file.Text)) {
+	if d.Vacated(disk.Absolute(m.st.dir, file.Text)) {
 		return model.Missing
 	}
-	return d.kind(m.Path(file))
+	return d.Kind(m.Path(file))
 }
 
 func (m *machine) Content(file model.Word) model.Word {
-	return m.r.diskFor(m.f.remote).content(m.Path(file))
+	return m.r.diskFor(m.f.remote).Content(m.Path(file))
 }
 
 func (m *machine) Variable(name string) model.Word { return m.r.value(m.st, name, m.f) }
@@ -348,9 +350,9 @@ func (m *machine) Exported(names string) bool {
 }
 
 func (m *machine) Splittable(found *model.Selection) bool {
-	return m.r.diskFor(m.f.remote).splittable(m.st.dir, found)
+	return m.r.diskFor(m.f.remote).Splittable(m.st.dir, found)
 }
 
-func (m *machine) Facts() model.Facts { return m.r.diskFor(m.f.remote).facts }
+func (m *machine) Facts() model.Facts { return m.r.diskFor(m.f.remote).Facts() }
 
 func (m *machine) History() programs.History { return m.st.history() }

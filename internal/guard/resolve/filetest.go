@@ -4,10 +4,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
-
-// absentPrefix starts the name of a note that a test found no file at a path.
-const absentPrefix = "absent "
 
 // fileTest follows -f and -e, so that `test -f .env || cp .env.example .env` is seen to overwrite nothing.
 func (x *expander) fileTest(args []model.Word) (result outcome, ok bool) {
@@ -18,7 +16,7 @@ func (x *expander) fileTest(args []model.Word) (result outcome, ok bool) {
 	if len(args) != 2 || !model.In("-f -e", args[0].Text) || !args[1].Certain() {
 		return outcome{}, false
 	}
-	absent := x.set(x.st, absentPrefix+x.diskFor(x.f.remote).real(x.st.dir, args[1].Text, true), model.Word{})
+	absent := x.set(x.st, vars.AbsentPrefix+x.diskFor(x.f.remote).Real(x.st.dir, args[1].Text, true), model.Word{})
 	if negated {
 		return outcome{absent.only(), x.st.only()}, true
 	}
@@ -43,9 +41,9 @@ func plainOperands(expr syntax.TestExpr) []model.Word {
 // noteAbsences marks the writes that happen only where a test has found no file.
 func (r *resolver) noteAbsences(piece *model.Piece, st *state) {
 	for i := range piece.Effects {
-		r.touch(absentPrefix + piece.Effects[i].Path)
+		r.touch(vars.AbsentPrefix + piece.Effects[i].Path)
 		if effect := &piece.Effects[i]; effect.Kind == model.Overwrite && !effect.Recursive && len(effect.Holds) == 0 &&
-			st.option(absentPrefix+effect.Path) {
+			st.option(vars.AbsentPrefix+effect.Path) {
 			effect.Vacated = true
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // This file follows control flow. In the checked text every command is
@@ -277,7 +278,7 @@ func (x *expander) forClause(clause *syntax.ForClause) outcome {
 		}))
 	}
 	loop, _ := clause.Loop.(*syntax.WordIter)
-	items := x.values(x.st, positional, f)
+	items := x.values(x.st, vars.Positional, f)
 	if loop.InPos.IsValid() {
 		items = x.words(loop.Items)
 		x.noteLoopMatches(loop, items)

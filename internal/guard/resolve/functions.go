@@ -7,8 +7,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // function is a shell function. It is followed where it is called, with that call's arguments.
@@ -44,7 +46,7 @@ func (x *expander) declareFunction(decl *syntax.FuncDecl) {
 		fn = &function{body: decl.Body, name: decl.Name.Value}
 		x.functionByBody[decl.Body], x.functions = fn, append(x.functions, fn)
 	}
-	x.st = x.with(x.st, &binding{name: functionPrefix + decl.Name.Value, function: fn})
+	x.st = x.with(x.st, &vars.Binding{Name: vars.FunctionPrefix + decl.Name.Value, Function: decl.Body})
 	fn.frame, fn.defined = *x.f, x.st
 }
 
@@ -102,8 +104,8 @@ func (r *resolver) enter(fn *function, args []model.Word, caller *frame, st *sta
 	}
 	f := *caller
 	f.source, f.parent, f.via = fn.frame.source, fn.frame.parent, fn.frame.via
-	f.call, f.forked, f.looping = &activation{locals: []string{positional}}, false, false
-	return r.restored(r.body(fn, &f, r.set(st, positional, args...)), st, []string{positional})
+	f.call, f.forked, f.looping = &activation{locals: []string{vars.Positional}}, false, false
+	return r.restored(r.body(fn, &f, r.set(st, vars.Positional, args...)), st, []string{vars.Positional})
 }
 
 // callRoughly stands in for a call that the budget does not cover. The function gets its arguments, and finds every
@@ -112,15 +114,15 @@ func (r *resolver) callRoughly(fn *function, args []model.Word, caller *frame, s
 	if fn.blank == nil {
 		fn.blank, fn.lastCaller = st, newState(st.dir, nil)
 	}
-	for _, b := range fn.lastCaller.vars.differences(st.vars) {
+	for _, b := range fn.lastCaller.bindings.Differences(st.bindings) {
 		if isVariable(b) {
 			fn.blank = r.forget(fn.blank, b)
 		}
 	}
 	fn.lastCaller = st
-	blank := newState(st.dir, fn.blank.vars)
+	blank := newState(st.dir, fn.blank.bindings)
 	for _, after := range r.after(r.enter(fn, args, caller, blank)) {
-		for _, b := range blank.vars.differences(after.vars) {
+		for _, b := range blank.bindings.Differences(after.bindings) {
 			if isVariable(b) {
 				st = r.forget(st, b)
 			}
@@ -129,25 +131,25 @@ func (r *resolver) callRoughly(fn *function, args []model.Word, caller *frame, s
 	return both(st.only())
 }
 
-func isVariable(b *binding) bool { return b != nil && syntax.ValidName(b.name) && b.name != "IFS" }
+func isVariable(b *vars.Binding) bool { return b != nil && syntax.ValidName(b.Name) && b.Name != "IFS" }
 
 // forget makes b's variable unknown in st. It is marked as forgotten if b, or its value in st, could have decided a
 // verdict.
-func (r *resolver) forget(st *state, b *binding) *state {
+func (r *resolver) forget(st *state, b *vars.Binding) *state {
 	unknown := model.Word{Text: model.Hole, Splits: true}
-	for _, choice := range slices.Concat(b.alternatives(), st.binding(b.name).alternatives()) {
-		if choice != nil && slices.ContainsFunc(choice.values, mayDecide) {
+	for _, choice := range slices.Concat(b.Alternatives(), st.binding(b.Name).Alternatives()) {
+		if choice != nil && slices.ContainsFunc(choice.Values, mayDecide) {
 			unknown.Origin = model.Forgotten
 		}
 	}
-	return r.set(st, b.name, unknown)
+	return r.set(st, b.Name, unknown)
 }
 
 // mayDecide is false for a value that names nothing of the person's: one that is not known, a number, or a path that
 // mktemp made.
 func mayDecide(value model.Word) bool {
 	_, inTemp, isTemp := strings.Cut(value.Text, "/"+model.FreshName)
-	namesNothing := value.Text == "" || value.Text == model.Hole || isNumber(value) ||
+	namesNothing := value.Text == "" || value.Text == model.Hole || vars.IsNumber(value) ||
 		isTemp && !strings.Contains(inTemp, "..") && !strings.ContainsAny(value.Text, " \t\n")
 	return !namesNothing || value.Found != nil || value.Origin&(model.Forgotten|model.Taint) != 0
 }
@@ -157,15 +159,10 @@ func mayDecide(value model.Word) bool {
 type pastCall struct {
 	context callContext
 	entry   *state
-	names   map[string]bool    // that it used or set
-	files   map[diskFile]*made // whose content it used, as it found them
+	names   map[string]bool          // that it used or set
+	files   map[disk.File]*disk.Made // whose content it used, as it found them
 	result  outcome
 	output  *model.Stream
-}
-
-type diskFile struct {
-	disk *disk
-	path string
 }
 
 // callContext is what a call depends on, apart from the shell's state.
@@ -183,7 +180,7 @@ type callContext struct {
 func (r *resolver) contextOf(fn *function, f *frame) callContext {
 	context := callContext{
 		parent: f.parent, remote: f.remote, fed: f.input != nil, captured: f.output != nil, tested: f.tested,
-		running: fn.running, diskChanges: r.diskFor(f.remote).changes,
+		running: fn.running, diskChanges: r.diskFor(f.remote).Changes(),
 	}
 	if f.input != nil {
 		context.input, context.inputFile, context.inputOrigin = f.input.Text, f.input.File, f.input.Origin
@@ -193,19 +190,19 @@ func (r *resolver) contextOf(fn *function, f *frame) callContext {
 
 // follows reports whether a call from the state st would take the same course.
 func (past *pastCall) follows(st *state) bool {
-	if past.entry.dir != st.dir || !past.entry.binding(positional).equal(st.binding(positional)) {
+	if past.entry.dir != st.dir || !past.entry.binding(vars.Positional).Equal(st.binding(vars.Positional)) {
 		return false
 	}
 	for file, then := range past.files {
-		if !then.equal(file.disk.made[file.path]) {
+		if !file.Is(then) {
 			return false
 		}
 	}
-	for then, now := range past.entry.vars.differences(st.vars) {
-		name := cmp.Or(then, now).name
+	for then, now := range past.entry.bindings.Differences(st.bindings) {
+		name := cmp.Or(then, now).Name
 		private := syntax.ValidName(name) && !model.In("IFS HOME CDPATH OLDPWD", name) &&
-			(then == nil || !then.exported) && (now == nil || !now.exported)
-		if past.names[name] || !private && !strings.HasPrefix(name, absentPrefix) {
+			(then == nil || !then.Exported) && (now == nil || !now.Exported)
+		if past.names[name] || !private && !strings.HasPrefix(name, vars.AbsentPrefix) {
 			return false
 		}
 	}
@@ -216,11 +213,11 @@ func (past *pastCall) follows(st *state) bool {
 func (past *pastCall) repeatedFrom(st *state) outcome {
 	each := func(ends states) (moved states) {
 		for _, end := range ends {
-			vars := st.vars
-			for was, is := range past.entry.vars.differences(end.vars) {
-				vars = vars.with(cmp.Or(was, is).name, is)
+			bindings := st.bindings
+			for was, is := range past.entry.bindings.Differences(end.bindings) {
+				bindings = bindings.With(cmp.Or(was, is).Name, is)
 			}
-			moved = append(moved, newState(end.dir, vars))
+			moved = append(moved, newState(end.dir, bindings))
 		}
 		return moved
 	}
@@ -235,7 +232,7 @@ func (r *resolver) touch(name string) {
 }
 
 // touchFile notes that the running calls depend on the content of a file.
-func (r *resolver) touchFile(file diskFile, content *made) {
+func (r *resolver) touchFile(file disk.File, content *disk.Made) {
 	if r.recording == nil {
 		return
 	}
@@ -253,7 +250,7 @@ func (r *resolver) body(fn *function, f *frame, entry *state) outcome {
 	context := r.contextOf(fn, f)
 	at := slices.IndexFunc(fn.past, func(past *pastCall) bool { return past.context == context && past.follows(entry) })
 	if at < 0 {
-		past := &pastCall{context: context, entry: entry, names: map[string]bool{}, files: map[diskFile]*made{}}
+		past := &pastCall{context: context, entry: entry, names: map[string]bool{}, files: map[disk.File]*disk.Made{}}
 		inner, outer := *f, r.recording
 		if f.output != nil {
 			inner.output = &sink{}

@@ -81,12 +81,12 @@ func (x *expander) noteLoopMatches(loop *syntax.WordIter, items []model.Word) {
 
 func (r *resolver) look(piece *model.Piece, name string) {
 	d := r.diskFor(piece.Remote)
-	file := d.real(piece.Dir, name, true)
+	file := d.Real(piece.Dir, name, true)
 	known, _, unknown := strings.Cut(file, model.Hole)
 	if unknown && known != "" {
 		file = path.Dir(known + "name")
 	}
-	if strings.HasPrefix(file, model.Hole) || d.kind(file) != model.Missing {
+	if strings.HasPrefix(file, model.Hole) || d.Kind(file) != model.Missing {
 		piece.Looks = append(piece.Looks, file)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // parameter adds $name or ${…}. Following is the rest of the word, which zsh may read as part of it.
@@ -67,13 +68,13 @@ func (x *expander) elements(exp *syntax.ParamExp) (values []model.Word, each boo
 		x.evaluate(x.value(x.st, name, x.f), exp, 0)
 		return []model.Word{{Text: model.Hole, Splits: true}}, true
 	case name == "@" || name == "*":
-		return x.values(x.st, positional, x.f), name == "@" || !exp.Length && exp.Short && x.f.via != ""
+		return x.values(x.st, vars.Positional, x.f), name == "@" || !exp.Length && exp.Short && x.f.via != ""
 	case name == "#":
-		if all := x.values(x.st, positional, x.f); len(all) == 0 || !anySplits(all) {
+		if all := x.values(x.st, vars.Positional, x.f); len(all) == 0 || !anySplits(all) {
 			return []model.Word{{Text: strconv.Itoa(len(all))}}, false
 		}
 	case err == nil && number > 0:
-		return element(x.values(x.st, positional, x.f), number-1), false
+		return element(x.values(x.st, vars.Positional, x.f), number-1), false
 	case index == "@" || index == "*":
 		values = x.values(x.st, name, x.f)
 		if x.st.binding(name) == nil && len(values) > 0 && !values[0].Known() {

@@ -23,7 +23,7 @@ func (w *written) finish(r *resolver) {
 			effect.Content = w.sink.stream()
 			piece.Input = effect.Content.Origin & model.Taint
 		}
-		r.diskFor(piece.Remote).apply(effect, 0)
+		r.diskFor(piece.Remote).Apply(effect, 0)
 	}
 }
 
@@ -104,7 +104,7 @@ func (x *expander) redirectInput(redirect *syntax.Redirect, onOutput bool) *mode
 			x.redirection(redirect, model.Effect{Kind: model.Edit, Target: target})
 		}
 		piece := x.redirection(redirect, model.Effect{Kind: model.Read, Target: target})
-		if x.diskFor(x.f.remote).kind(piece.Effects[0].Path) == model.Dir {
+		if x.diskFor(x.f.remote).Kind(piece.Effects[0].Path) == model.Dir {
 			unproven(piece, "opens a folder, whose files can then be reached under another name")
 		}
 		input.Raw, input.File = target.Raw, piece.Effects[0].Path
@@ -128,7 +128,7 @@ func (x *expander) heredoc(redirect *syntax.Redirect) model.Word {
 		x.noteProseBackticks(redirect.Hdoc.Parts)
 		for i, part := range redirect.Hdoc.Parts {
 			if lit, ok := part.(*syntax.Lit); ok {
-				b.add(unescape(lit.Value, "$`\\"), true)
+				b.add(parse.Unescape(lit.Value, "$`\\"), true)
 			} else {
 				x.parts(b, redirect.Hdoc.Parts[i:i+1], true)
 			}

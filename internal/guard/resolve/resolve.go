@@ -11,10 +11,12 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/targets"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // Setting is where a command would run.
@@ -48,13 +50,14 @@ const maxFollowed = 24
 
 type resolver struct {
 	*Setting
-	command   *model.Command
-	disk      disk
-	budget    budget
-	depth     int    // of statements
-	nesting   int    // of code that other code runs
-	jumps     states // where break, continue and return leave from
-	functions []*function
+	command    *model.Command
+	disk       *disk.Disk
+	remoteDisk *disk.Disk // for every other machine, of which nothing is known
+	budget     budget
+	depth      int    // of statements
+	nesting    int    // of code that other code runs
+	jumps      states // where break, continue and return leave from
+	functions  []*function
 
 	followedFile *frame // the outermost file that is being followed
 	hasChoices   bool   // states have been merged
@@ -62,7 +65,7 @@ type resolver struct {
 	recording *pastCall // the innermost call that is being remembered
 
 	functionByBody map[*syntax.Stmt]*function
-	parsedCode     map[string]parsed
+	parsedCode     map[string]parse.Code
 	usedNames      map[*syntax.Stmt][]string
 }
 
@@ -109,7 +112,7 @@ func (r *resolver) start() *state {
 	for i, arg := range r.Args {
 		args[i] = model.Literal(arg)
 	}
-	return r.set(st, positional, args...)
+	return r.set(st, vars.Positional, args...)
 }
 
 // Tool resolves a file tool's effects, so that one path policy serves it and the shell.
@@ -124,11 +127,26 @@ func Tool(name string, effects []model.Effect, setting *Setting) *model.Command 
 func newResolver(text string, setting *Setting) *resolver {
 	r := &resolver{Setting: setting, command: &model.Command{Text: text}}
 	r.budget = budget{limit: baseSteps + 2*len(text), exactUntil: exactSteps}
-	r.disk = disk{resolver: r, facts: setting.Facts, knownDir: setting.Dir, realDir: setting.Dir}
+	r.disk = disk.New(disk.Setting{
+		Dir: setting.Dir, Places: setting.Places, Facts: setting.Facts, Spend: r.spend, Used: r.touchFile,
+		Fetched: func(file string) { r.command.Downloaded = append(r.command.Downloaded, file) },
+	})
 	for _, file := range setting.Downloaded {
-		r.disk.put(file, &made{kind: model.File, content: &model.Stream{Word: model.UnknownWord(model.FromNetwork)}})
+		r.disk.AddDownload(file)
 	}
 	return r
+}
+
+func (r *resolver) diskFor(remote string) *disk.Disk {
+	if remote == "" {
+		return r.disk
+	}
+	if r.remoteDisk == nil {
+		r.remoteDisk = disk.New(disk.Setting{
+			Dir: r.Dir, Places: r.Places, Facts: model.NoFacts{}, Spend: r.spend, Used: r.touchFile,
+		})
+	}
+	return r.remoteDisk
 }
 
 func (f *frame) pos(at syntax.Pos) model.Pos {
@@ -186,11 +204,11 @@ func (r *resolver) script(text string, outer *frame, in states) outcome {
 	}
 	code := r.parse(text, outer)
 	f := *outer
-	f.source, f.joined = code.source, code.joined
-	if code.joined.Changed() && len(code.stmts) > 0 {
-		r.doubt(code.stmts[0], &f, "has a backslash that splits a word over two lines, which shells join differently")
+	f.source, f.joined = code.Source, code.Joined
+	if code.Joined.Changed() && len(code.Stmts) > 0 {
+		r.doubt(code.Stmts[0], &f, "has a backslash that splits a word over two lines, which shells join differently")
 	}
-	switch fault := code.fault; {
+	switch fault := code.Fault; {
 	case fault == nil:
 	case f.parent == nil:
 		r.mark(fault.Kind, fault.Text, fault.Pos, &f)
@@ -201,7 +219,7 @@ func (r *resolver) script(text string, outer *frame, in states) outcome {
 	default:
 		unfollowed(&f, "cannot be read as bash at line "+strconv.Itoa(fault.Pos.Line)+": "+fault.Text)
 	}
-	return r.list(code.stmts, &f, in)
+	return r.list(code.Stmts, &f, in)
 }
 
 // code follows shell code that a piece runs. Code that cannot be read becomes a Computed effect.
@@ -210,7 +228,7 @@ func (r *resolver) code(code *model.Stream, piece *model.Piece, outer *frame, in
 	f.parent = piece
 	text := code.Word
 	if code.File != "" {
-		text = r.diskFor(piece.Remote).content(code.File)
+		text = r.diskFor(piece.Remote).Content(code.File)
 		text.Raw = code.Raw
 		// A script file is not what the person is being shown, unless it is a pipe that the command fills.
 		if !strings.HasPrefix(code.File, "/dev/fd/") {
@@ -221,7 +239,7 @@ func (r *resolver) code(code *model.Stream, piece *model.Piece, outer *frame, in
 		})
 	}
 	if code.File != "" && text.Text == model.Hole {
-		if start := r.diskFor(piece.Remote).unreadScript(code.File); start != "" {
+		if start := r.diskFor(piece.Remote).UnreadScript(code.File); start != "" {
 			unfollowed(&f, "is larger than 1 MiB or holds binary data, and so may not be read to its end")
 			text.Text = start
 		}
@@ -246,7 +264,7 @@ func (r *resolver) code(code *model.Stream, piece *model.Piece, outer *frame, in
 
 // follow is script for a file.
 func (r *resolver) follow(source string, f *frame, in states) outcome {
-	source = plainSource(source)
+	source = parse.PlainSource(source)
 	// A script may call itself once, as `$0 clean` does.
 	if first := slices.Index(f.files, source); first >= 0 && slices.Contains(f.files[first+1:], source) {
 		return both(in)
@@ -267,38 +285,21 @@ func (r *resolver) follow(source string, f *frame, in states) outcome {
 	return r.script(source, f, in)
 }
 
-// sink collects what is written to a pipe, a file or a substitution.
-type sink struct {
-	first  model.Stream
-	rest   strings.Builder
-	writes int
-	mixed  bool // a redirection makes it uncertain what arrives
-}
-
-func (s *sink) write(stream *model.Stream) {
-	switch {
-	case s == nil || stream == nil || stream.Text == "":
-	case s.writes == 0:
-		s.first, s.writes = *stream, 1
-	default:
-		s.first.Origin |= stream.Origin
-		s.writes++
-		if s.rest.Len() <= parse.MaxBytes {
-			s.rest.WriteString(stream.Text)
+// parse reads nested code once, however often it runs.
+func (r *resolver) parse(text string, f *frame) parse.Code {
+	if fault := parse.Size(text); fault != nil && f.via == "" {
+		return parse.Code{Source: text, Fault: fault}
+	}
+	code, known := r.parsedCode[text]
+	if known {
+		return code
+	}
+	code = parse.Around(text)
+	if f.parent != nil {
+		if r.parsedCode == nil {
+			r.parsedCode = map[string]parse.Code{}
 		}
+		r.parsedCode[text] = code
 	}
-}
-
-// stream is all that was written. With several writers it is a guess, since not all of them need run.
-func (s *sink) stream() *model.Stream {
-	if s.mixed {
-		s.first.Origin |= model.Guessed
-	}
-	switch {
-	case s.writes <= 1:
-		return &s.first
-	case s.rest.Len() > parse.MaxBytes:
-		return &model.Stream{Word: model.UnknownWord(s.first.Origin)}
-	}
-	return &model.Stream{Word: model.Word{Text: s.first.Text + s.rest.String(), Origin: s.first.Origin | model.Guessed}}
+	return code
 }

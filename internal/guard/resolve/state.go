@@ -2,98 +2,70 @@ package resolve
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // state is one way that the shell may stand at a point in the text. It never
 // changes. Where branches leave the shell in different ways each is followed
 // apart, so within one state a word has one value, or is unknown.
 type state struct {
-	dir  string // as $PWD has it; it may hold a Hole
-	vars *bindings
-	self [1]*state
+	dir      string // as $PWD has it; it may hold a Hole
+	bindings *vars.Map
+	self     [1]*state
 }
 
-// binding is a variable, or under a name that no script can spell, a function, an option or the history.
-type binding struct {
-	name     string
-	values   []model.Word // none when it is unset
-	exported bool
-	function *function
-	maybe    bool // it was merged, so the function may not be defined
-	history  *programs.History
-	choices  []*binding // what a merged binding stands for; nil among them is a name that the text has not set
-}
-
-// Names of bindings that are not variables.
-const (
-	positional     = "@"
-	functionPrefix = "() "
-	optionErrexit  = "set -e"
-	optionDotglob  = "shopt dotglob"
-	dirStack       = "pushd stack"
-	historyName    = "earlier pieces"
-)
-
-func newState(dir string, vars *bindings) *state {
-	st := &state{dir: dir, vars: vars}
+func newState(dir string, bindings *vars.Map) *state {
+	st := &state{dir: dir, bindings: bindings}
 	st.self[0] = st
 	return st
 }
 
 func (st *state) only() states { return st.self[:] }
 
-func (st *state) binding(name string) *binding { return st.vars.get(name) }
+func (st *state) binding(name string) *vars.Binding { return st.bindings.Get(name) }
 
 func (st *state) option(name string) bool {
 	b := st.binding(name)
-	return b != nil && len(b.values) > 0
+	return b != nil && len(b.Values) > 0
 }
 
-func (st *state) history() programs.History { return st.binding(historyName).historyOrNone() }
-
-func (b *binding) historyOrNone() programs.History {
-	if b == nil || b.history == nil {
-		return programs.History{}
-	}
-	return *b.history
-}
+func (st *state) history() programs.History { return st.binding(vars.History).HistoryOrNone() }
 
 func (r *resolver) remember(st *state, history programs.History) *state {
-	return r.with(st, &binding{name: historyName, history: &history})
+	return r.with(st, &vars.Binding{Name: vars.History, History: &history})
 }
 
-func (r *resolver) with(st *state, b *binding) *state {
+func (r *resolver) with(st *state, b *vars.Binding) *state {
 	r.spend(1)
-	r.touch(b.name)
-	return newState(st.dir, st.vars.with(b.name, b))
+	r.touch(b.Name)
+	return newState(st.dir, st.bindings.With(b.Name, b))
 }
 
 // restore gives name the binding that it had in an earlier state.
 func (st *state) restore(earlier *state, name string) *state {
-	return newState(st.dir, st.vars.with(name, earlier.binding(name)))
+	return newState(st.dir, st.bindings.With(name, earlier.binding(name)))
 }
 
 func (r *resolver) exported(st *state, name string) bool {
 	if b := st.binding(name); b != nil {
-		return b.exported
+		return b.Exported
 	}
 	_, known := r.known(name)
 	return known || r.Getenv != nil && r.Getenv(name) != ""
 }
 
 func (r *resolver) set(st *state, name string, values ...model.Word) *state {
-	return r.with(st, &binding{name: name, values: values, exported: r.exported(st, name)})
+	return r.with(st, &vars.Binding{Name: name, Values: values, Exported: r.exported(st, name)})
 }
 
 // values is a variable's elements: none when it is unset, and one unknown word when nothing is known of it.
 func (r *resolver) values(st *state, name string, f *frame) []model.Word {
 	r.touch(name)
 	if b := st.binding(name); b != nil {
-		return b.values
+		return b.Values
 	}
 	value, known := r.known(name)
 	switch {
@@ -112,7 +84,7 @@ func (r *resolver) values(st *state, name string, f *frame) []model.Word {
 	case programs.SecretVariable(name):
 		return []model.Word{model.UnknownWord(model.FromSecretVariable)}
 	}
-	return []model.Word{{Text: model.Hole, Splits: name == positional}}
+	return []model.Word{{Text: model.Hole, Splits: name == vars.Positional}}
 }
 
 func (r *resolver) value(st *state, name string, f *frame) model.Word {
@@ -123,7 +95,7 @@ func (r *resolver) value(st *state, name string, f *frame) model.Word {
 }
 
 // child is the state that a new process starts in: it has the exported variables, and the history of earlier pieces.
-func (st *state) child() *state { return newState(st.dir, st.vars.inherited()) }
+func (st *state) child() *state { return newState(st.dir, st.bindings.Inherited()) }
 
 // states is the ways that the shell may stand.
 type states []*state
@@ -143,26 +115,8 @@ func (st *state) equal(other *state) bool {
 	if st.dir != other.dir {
 		return false
 	}
-	for range st.vars.differences(other.vars) {
+	for range st.bindings.Differences(other.bindings) {
 		return false
 	}
 	return true
-}
-
-func (b *binding) equal(other *binding) bool {
-	if b == other || b == nil || other == nil {
-		return b == other
-	}
-	sameWord := func(x, y model.Word) bool {
-		return x.Text == y.Text && x.Origin == y.Origin && x.Splits == y.Splits && (x.Found == nil) == (y.Found == nil)
-	}
-	return b.function == other.function && b.maybe == other.maybe && b.exported == other.exported &&
-		slices.EqualFunc(b.values, other.values, sameWord) &&
-		slices.EqualFunc(b.choices, other.choices, (*binding).equal) &&
-		(b.history == other.history || b.historyOrNone().Equal(other.historyOrNone()))
-}
-
-func isNumber(word model.Word) bool {
-	return word.Text == model.Hole && word.Origin&model.Numeric != 0 ||
-		word.Origin&model.Guessed == 0 && strings.Trim(word.Text, "0123456789") == ""
 }

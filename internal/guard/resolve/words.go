@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 const defaultIFS = " \t\n"
@@ -65,7 +66,7 @@ func (x *expander) end(b *builder) {
 			word.Found = nil
 		}
 		if len(b.wild) > 0 && !b.single {
-			b.done = x.glob(b.done, word, b.pattern())
+			b.done = x.diskFor(x.f.remote).Glob(b.done, word, b.pattern(), x.st.dir, x.st.option(vars.OptionDotglob))
 		} else {
 			b.done = append(b.done, word)
 		}
@@ -145,7 +146,7 @@ func (x *expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			if quoted {
-				b.add(unescape(part.Value, "$`\"\\"), true)
+				b.add(parse.Unescape(part.Value, "$`\"\\"), true)
 			} else {
 				x.literal(b, part, i == 0, i == len(parts)-1)
 			}
@@ -206,21 +207,6 @@ func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool)
 	default:
 		b.add(part.Value, true)
 	}
-}
-
-// unescape removes each backslash that stands before one of the special characters.
-func unescape(text, special string) string {
-	if !strings.Contains(text, `\`) {
-		return text
-	}
-	out := make([]byte, 0, len(text))
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && strings.IndexByte(special, text[i+1]) >= 0 {
-			i++
-		}
-		out = append(out, text[i])
-	}
-	return string(out)
 }
 
 // literal adds unquoted text.
@@ -337,10 +323,10 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 // separators is what unquoted expansions are split on.
 func (x *expander) separators(node syntax.Node) string {
 	ifs := x.st.binding("IFS")
-	if ifs == nil || len(ifs.values) == 0 {
+	if ifs == nil || len(ifs.Values) == 0 {
 		return defaultIFS
 	}
-	separators := ifs.values[0].Text
+	separators := ifs.Values[0].Text
 	x.doubt(node, x.f, "is split on a changed IFS")
 	if strings.Trim(separators, defaultIFS) != "" {
 		x.mark(model.IFSChanged, model.Shorten(parse.Source(x.f.source, node)), x.f.pos(node.Pos()), x.f)
@@ -365,7 +351,7 @@ func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word 
 		if quoted {
 			special += `"`
 		}
-		x.script(unescape(raw[1:len(raw)-1], special), &f, x.st.only())
+		x.script(parse.Unescape(raw[1:len(raw)-1], special), &f, x.st.only())
 	default:
 		x.subshell(subst.Stmts, &f, x.st.only())
 	}
@@ -396,7 +382,7 @@ func (x *expander) processSubstitution(subst *syntax.ProcSubst) string {
 	x.subshell(subst.Stmts, &f, x.st.only())
 	content := output.stream()
 	content.Origin |= model.FromSubstitution
-	return x.disk.addPipe(content)
+	return x.disk.AddPipe(content)
 }
 
 func (r *resolver) taintSoFar() (taint model.Origin) {
@@ -404,4 +390,12 @@ func (r *resolver) taintSoFar() (taint model.Origin) {
 		taint |= outputTaint(piece)
 	}
 	return taint
+}
+
+// checkSplit keeps the shell's own splitting of a search's output from being proven, unless each word is sure to be one
+// of its files.
+func (x *expander) checkSplit(node syntax.Node, word model.Word) {
+	if word.Found != nil && !x.diskFor(x.f.remote).Splittable(x.st.dir, word.Found) {
+		x.doubt(node, x.f, "splits file names that may hold white space, or name a secret")
+	}
 }

@@ -1,4 +1,4 @@
-package resolve
+package vars
 
 import (
 	"iter"
@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// bindings is a map from names that never changes. A changed copy shares all but one path with the original, so setting
+// A Map is a map from names that never changes. A changed copy shares all but one path with the original, so setting
 // a variable and comparing two states cost the same however many variables a script has. Nil is the empty map.
-type bindings struct {
-	branches [1 << hashBits]*bindings
-	leaves   []*binding // at the last level only
-	exports  *bindings  // what inherited gave, once it has been asked
+type Map struct {
+	branches [1 << hashBits]*Map
+	leaves   []*Binding // at the last level only
+	exports  *Map       // what Inherited gave, once it has been asked
 }
 
 const (
@@ -30,7 +30,8 @@ func hashOf(name string) uint32 {
 
 func branchOf(hash uint32, level int) int { return int(hash>>(level*hashBits)) % (1 << hashBits) }
 
-func (m *bindings) get(name string) *binding {
+// Get returns nil for a name that the text has not set.
+func (m *Map) Get(name string) *Binding {
 	if m == nil {
 		return nil
 	}
@@ -41,7 +42,7 @@ func (m *bindings) get(name string) *binding {
 	return m.leaf(name)
 }
 
-func (m *bindings) leaf(name string) *binding {
+func (m *Map) leaf(name string) *Binding {
 	if m != nil {
 		if at, found := slices.BinarySearchFunc(m.leaves, name, compareName); found {
 			return m.leaves[at]
@@ -50,15 +51,15 @@ func (m *bindings) leaf(name string) *binding {
 	return nil
 }
 
-func compareName(b *binding, name string) int { return strings.Compare(b.name, name) }
+func compareName(b *Binding, name string) int { return strings.Compare(b.Name, name) }
 
-// with is a copy in which name has the binding b, or none if b is nil.
-func (m *bindings) with(name string, b *binding) *bindings {
+// With is a copy in which name has the binding b, or none if b is nil.
+func (m *Map) With(name string, b *Binding) *Map {
 	hash := hashOf(name)
-	var path [levels + 1]bindings
+	var path [levels + 1]Map
 	for level := range path {
 		if m != nil {
-			path[level] = bindings{branches: m.branches, leaves: m.leaves}
+			path[level] = Map{branches: m.branches, leaves: m.leaves}
 			m = m.branches[branchOf(hash, level)]
 		}
 		if level < levels {
@@ -77,13 +78,13 @@ func (m *bindings) with(name string, b *binding) *bindings {
 	return &path[0]
 }
 
-// differences yields this map's binding and the other's, for each name that they bind differently. One may be nil.
-func (m *bindings) differences(other *bindings) iter.Seq2[*binding, *binding] {
-	return func(yield func(*binding, *binding) bool) { walkDifferences(m, other, yield) }
+// Differences yields this map's binding and the other's, for each name that they bind differently. One may be nil.
+func (m *Map) Differences(other *Map) iter.Seq2[*Binding, *Binding] {
+	return func(yield func(*Binding, *Binding) bool) { walkDifferences(m, other, yield) }
 }
 
-func walkDifferences(a, b *bindings, yield func(*binding, *binding) bool) (more bool) {
-	var none bindings
+func walkDifferences(a, b *Map, yield func(*Binding, *Binding) bool) (more bool) {
+	var none Map
 	switch {
 	case a == b:
 		return true
@@ -98,30 +99,30 @@ func walkDifferences(a, b *bindings, yield func(*binding, *binding) bool) (more 
 		}
 	}
 	for _, mine := range a.leaves {
-		if theirs := b.leaf(mine.name); !mine.equal(theirs) && !yield(mine, theirs) {
+		if theirs := b.leaf(mine.Name); !mine.Equal(theirs) && !yield(mine, theirs) {
 			return false
 		}
 	}
 	for _, theirs := range b.leaves {
-		if a.leaf(theirs.name) == nil && !yield(nil, theirs) {
+		if a.leaf(theirs.Name) == nil && !yield(nil, theirs) {
 			return false
 		}
 	}
 	return true
 }
 
-// inherited is the part of the map that a new process gets.
-func (m *bindings) inherited() *bindings {
+// Inherited is the part of the map that a new process gets.
+func (m *Map) Inherited() *Map {
 	if m == nil {
 		return nil
 	}
 	if m.exports == nil {
-		m.exports = &bindings{}
+		m.exports = &Map{}
 		for i, branch := range m.branches {
-			m.exports.branches[i] = branch.inherited()
+			m.exports.branches[i] = branch.Inherited()
 		}
 		for _, b := range m.leaves {
-			if b.exported || b.name == historyName {
+			if b.Exported || b.Name == History {
 				m.exports.leaves = append(m.exports.leaves, b.inherited())
 			}
 		}
@@ -130,12 +131,12 @@ func (m *bindings) inherited() *bindings {
 }
 
 // inherited leaves out the choices that were never exported.
-func (b *binding) inherited() *binding {
+func (b *Binding) inherited() *Binding {
 	child := *b
-	child.choices = slices.Clone(b.choices)
-	for i, choice := range child.choices {
-		if choice != nil && !choice.exported {
-			child.choices[i] = nil
+	child.Choices = slices.Clone(b.Choices)
+	for i, choice := range child.Choices {
+		if choice != nil && !choice.Exported {
+			child.Choices[i] = nil
 		}
 	}
 	return &child

@@ -1,20 +1,16 @@
-package resolve
+package disk
 
 import (
-	"path"
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/parse"
 )
 
-// maxGlobEntries is how many folder entries one pattern may look at.
-const maxGlobEntries = 50_000
-
-// glob appends the paths that a word's pattern matches, or the word itself when it matches none.
-func (x *expander) glob(done []model.Word, word model.Word, pattern string) []model.Word {
+// Glob appends the paths that a word's pattern matches, or the word itself when it matches none.
+// The pattern starts from dir, and hidden lets a wildcard match a leading dot.
+func (d *Disk) Glob(done []model.Word, word model.Word, pattern, dir string, hidden bool) []model.Word {
 	if !hasWildcard(pattern) {
 		return append(done, word)
 	}
@@ -23,7 +19,7 @@ func (x *expander) glob(done []model.Word, word model.Word, pattern string) []mo
 		word.Splits = true
 		return append(done, word)
 	}
-	g := globber{disk: x.diskFor(x.f.remote), dir: x.st.dir, hidden: x.st.option(optionDotglob)}
+	g := globber{disk: d, dir: dir, hidden: hidden}
 	prefix, names := "", strings.Split(pattern, "/")
 	if names[0] == "" {
 		prefix, names = "/", names[1:]
@@ -32,7 +28,7 @@ func (x *expander) glob(done []model.Word, word model.Word, pattern string) []mo
 		return append(done, word)
 	}
 	g.walk(prefix, names)
-	x.spend(g.entries / 16)
+	d.setting.Spend(g.entries / 16)
 	if strings.Contains(pattern, "**") || strings.Contains(pattern, "[") {
 		// The matches are those of any shell, which may be more than one shell's. That is safe for paths, and not for
 		// options.
@@ -57,6 +53,9 @@ func (x *expander) glob(done []model.Word, word model.Word, pattern string) []mo
 	}
 	return append(done, word)
 }
+
+// maxGlobEntries is how many folder entries one pattern may look at.
+const maxGlobEntries = 50_000
 
 // foundByGlob stands for matches that are too many to list.
 func foundByGlob(word model.Word, root, name string) model.Word {
@@ -88,7 +87,7 @@ func hasWildcard(pattern string) bool {
 }
 
 type globber struct {
-	disk       *disk
+	disk       *Disk
 	dir        string
 	hidden     bool
 	matches    []string
@@ -101,10 +100,10 @@ type globber struct {
 func (g *globber) walk(prefix string, names []string) {
 	name, rest := names[0], names[1:]
 	if !hasWildcard(name) {
-		g.step(prefix+unescape(name, `*?[]\`), rest, false)
+		g.step(prefix+parse.Unescape(name, `*?[]\`), rest, false)
 		return
 	}
-	entries, err := g.disk.list(g.disk.real(g.dir, prefix+".", true))
+	entries, err := g.disk.list(g.disk.Real(g.dir, prefix+".", true))
 	g.entries += len(entries) + 16
 	if err != nil || g.entries > maxGlobEntries {
 		g.incomplete = true
@@ -132,52 +131,10 @@ func (g *globber) step(file string, rest []string, exists bool) {
 	case len(rest) > 0:
 		g.walk(file+"/", rest)
 	case strings.HasSuffix(file, "/"):
-		if g.disk.kind(g.disk.real(g.dir, file, true)) == model.Dir {
+		if g.disk.Kind(g.disk.Real(g.dir, file, true)) == model.Dir {
 			g.matches = append(g.matches, file)
 		}
-	case exists || g.disk.kind(g.disk.real(g.dir, file, false)) != model.Missing:
+	case exists || g.disk.Kind(g.disk.Real(g.dir, file, false)) != model.Missing:
 		g.matches = append(g.matches, file)
-	}
-}
-
-// maxSearchedEntries is how many folder entries are looked at to learn what a search would print.
-const maxSearchedEntries = 10_000
-
-// splittable reports whether a search would print only plain names of ordinary files, so that splitting its output
-// gives those very names.
-func (d *disk) splittable(dir string, found *model.Selection) bool {
-	plain := func(name string) bool {
-		return !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`'"\*?[(`, r) })
-	}
-	root := d.real(dir, found.Root.Text, true)
-	if found.FollowsLinks || !found.Root.Certain() || !plain(found.Root.Text) || strings.Contains(root, model.Hole) ||
-		d.resolver.Places.AtOrAboveSecrets(root) {
-		return false
-	}
-	for folders, seen := []string{""}, 0; len(folders) > 0; folders = folders[1:] {
-		entries, err := d.list(path.Join(root, folders[0]))
-		seen += len(entries) + 4
-		if err != nil || seen > maxSearchedEntries || !d.resolver.spend(1+len(entries)/16) {
-			return false
-		}
-		found = d.unhiding(found, path.Join(root, folders[0]), entries)
-		for _, entry := range entries {
-			file := path.Join(folders[0], entry.Name)
-			if entry.Kind == model.Dir && (found.MaxDepth == 0 || strings.Count(file, "/")+1 < found.MaxDepth) {
-				folders = append(folders, file)
-			}
-			if found.Selects(file, false) && (!plain(file) || d.resolver.Places.Secret(d.real(root, file, true))) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-// checkSplit keeps the shell's own splitting of a search's output from being proven, unless each word is sure to be one
-// of its files.
-func (x *expander) checkSplit(node syntax.Node, word model.Word) {
-	if word.Found != nil && !x.diskFor(x.f.remote).splittable(x.st.dir, word.Found) {
-		x.doubt(node, x.f, "splits file names that may hold white space, or name a secret")
 	}
 }

@@ -1,4 +1,4 @@
-package resolve
+package disk
 
 import (
 	"fmt"
@@ -15,52 +15,52 @@ import (
 // maxReadEntries is how many folder entries are looked through for one recursive read.
 const maxReadEntries = 100_000
 
-// checkRead notes the secret that a read would give away. It says why the read cannot be proven, if it cannot.
-func (r *resolver) checkRead(effect *model.Effect, d *disk) string {
+// CheckRead notes the secret that a read would give away. It says why the read cannot be proven, if it cannot.
+func (d *Disk) CheckRead(effect *model.Effect) string {
 	const harmlessDevices = "/dev/null /dev/stdin /dev/zero /dev/urandom /dev/random"
 	switch {
 	case effect.Kind != model.Read:
 		return ""
 	case effect.Only != nil && effect.Only.OnlyUntracked && !strings.Contains(effect.Path, model.Hole):
 		effect.Secret = false // one that git has already is not given away by adding it again
-		return r.checkTree(effect, d)
+		return d.checkTree(effect)
 	case effect.Secret:
 		return ""
 	case strings.Contains(effect.Path, model.Hole) || effect.Target.Origin&model.Guessed != 0:
 		return "reads " + effect.Target.String() + ", which could be any file"
 	case model.Within(effect.Path, "/dev") && !model.In(harmlessDevices, effect.Path) && d.made[effect.Path] == nil:
 		return "reads the device " + effect.Target.String()
-	case effect.Recursive && r.Places.AtOrAboveSecrets(effect.Path):
-		r.checkTree(effect, d) // it is not proven, whatever that finds
+	case effect.Recursive && d.setting.Places.AtOrAboveSecrets(effect.Path):
+		d.checkTree(effect) // it is not proven, whatever that finds
 		effect.Target.Origin |= model.FromHome
-		return "reads everything below " + r.Places.Show(effect.Path) + ", where credentials are kept"
-	case effect.Recursive && r.Places.HoldsPrivate(effect.Path):
-		return "reads everything below " + r.Places.Show(effect.Path) + ", not all of which is public"
-	case effect.Recursive && d.kind(effect.Path) == model.Dir:
-		return r.checkTree(effect, d)
+		return "reads everything below " + d.setting.Places.Show(effect.Path) + ", where credentials are kept"
+	case effect.Recursive && d.setting.Places.HoldsPrivate(effect.Path):
+		return "reads everything below " + d.setting.Places.Show(effect.Path) + ", not all of which is public"
+	case effect.Recursive && d.Kind(effect.Path) == model.Dir:
+		return d.checkTree(effect)
 	}
 	held, _ := d.holdingCredentials([]string{effect.Path}) // one file is never too many
 	effect.Secret = len(held) > 0
 	if !effect.Secret && redact.OftenHoldsCredential(path.Base(effect.Path)) {
-		return r.readsLikelySecret(effect.Path)
+		return d.readsLikelySecret(effect.Path)
 	}
 	return ""
 }
 
-func (r *resolver) readsLikelySecret(file string) string {
-	return "reads " + r.Places.Show(file) + ", a kind of file that often holds credentials"
+func (d *Disk) readsLikelySecret(file string) string {
+	return "reads " + d.setting.Places.Show(file) + ", a kind of file that often holds credentials"
 }
 
-func (r *resolver) checkTree(effect *model.Effect, d *disk) string {
+func (d *Disk) checkTree(effect *model.Effect) string {
 	found := d.survey(effect.Path, effect.Only)
 	why := found.doubt
 	for _, file := range found.likely {
 		// Many projects commit an .npmrc, and no diff of theirs would be proven.
-		if effect.Only != nil && effect.Only.OnlyTracked && effect.Search == nil && !r.Places.Secret(file) {
+		if effect.Only != nil && effect.Only.OnlyTracked && effect.Search == nil && !d.setting.Places.Secret(file) {
 			continue
 		}
-		if !effect.Measures && effect.Search.MayPrintFrom(d.content(file).Text) {
-			why = r.readsLikelySecret(file)
+		if !effect.Measures && effect.Search.MayPrintFrom(d.Content(file).Text) {
+			why = d.readsLikelySecret(file)
 			break
 		}
 	}
@@ -69,8 +69,8 @@ func (r *resolver) checkTree(effect *model.Effect, d *disk) string {
 			effect.SecretBelow = secret
 			break
 		}
-		why = "would open the secret " + r.Places.Show(secret)
-		text := d.content(d.real("/", secret, true)).Text
+		why = "would open the secret " + d.setting.Places.Show(secret)
+		text := d.Content(d.Real("/", secret, true)).Text
 		chosen := effect.Only == nil || effect.Only.Holding.MayMatch(text)
 		if chosen && !effect.Measures && effect.Search.MayPrintFrom(text) && !d.skipsIgnored(effect.Only, secret) {
 			effect.SecretBelow = secret
@@ -83,21 +83,21 @@ func (r *resolver) checkTree(effect *model.Effect, d *disk) string {
 	return why
 }
 
-func (d *disk) skipsIgnored(only *model.Selection, file string) bool {
-	return only != nil && only.SkipsIgnored && d.facts.Ignored(file)
+func (d *Disk) skipsIgnored(only *model.Selection, file string) bool {
+	return only != nil && only.SkipsIgnored && d.setting.Facts.Ignored(file)
 }
 
 // holdingCredentials leaves out what the command itself wrote, and what comes with the system or a dependency.
-func (d *disk) holdingCredentials(files []string) ([]string, error) {
+func (d *Disk) holdingCredentials(files []string) ([]string, error) {
 	files = slices.DeleteFunc(files, func(file string) bool {
-		return d.made[file] != nil || d.resolver.Places.Public(file)
+		return d.made[file] != nil || d.setting.Places.Public(file)
 	})
-	return d.facts.HoldingCredentials(files)
+	return d.setting.Facts.HoldingCredentials(files)
 }
 
 // survey is what a recursive read would open.
 type survey struct {
-	disk    *disk
+	disk    *Disk
 	root    string
 	only    *model.Selection
 	others  []string // files that are no secret by name
@@ -112,7 +112,7 @@ type surveyKey struct {
 	made            int
 }
 
-func (d *disk) survey(root string, only *model.Selection) *survey {
+func (d *Disk) survey(root string, only *model.Selection) *survey {
 	if only == nil {
 		only = &model.Selection{}
 	}
@@ -127,12 +127,12 @@ func (d *disk) survey(root string, only *model.Selection) *survey {
 	case only.OnlyUntracked && s.listUntracked():
 	case only.OnlyTracked:
 		s.listTracked()
-	case d.resolver.Places.AtOrAboveSecrets(root):
+	case d.setting.Places.AtOrAboveSecrets(root):
 		s.walkLikelyPlaces()
 	default:
 		s.walk(root)
 	}
-	d.resolver.spend(len(s.others) / 16)
+	d.setting.Spend(len(s.others) / 16)
 	held, err := d.holdingCredentials(s.others)
 	if err != nil {
 		s.tooMany()
@@ -146,31 +146,31 @@ func (d *disk) survey(root string, only *model.Selection) *survey {
 }
 
 func (s *survey) tooMany() {
-	s.doubt = "reads more below " + s.disk.resolver.Places.Show(s.root) + " than Interlock can look through"
+	s.doubt = "reads more below " + s.disk.setting.Places.Show(s.root) + " than Interlock can look through"
 }
 
 // listUntracked asks git which files it would add. It reports false where git cannot say.
 func (s *survey) listUntracked() bool {
 	d := s.disk
-	if d.kind(s.root) != model.Dir && d.made[s.root] == nil {
+	if d.Kind(s.root) != model.Dir && d.made[s.root] == nil {
 		held, _ := d.holdingCredentials([]string{s.root})
-		if len(held) == 0 && !d.resolver.Places.Secret(s.root) {
+		if len(held) == 0 && !d.setting.Places.Secret(s.root) {
 			return true // so that adding an ordinary file costs no question
 		}
 	}
-	files, err := d.facts.Untracked(s.root, !s.only.SkipsIgnored)
+	files, err := d.setting.Facts.Untracked(s.root, !s.only.SkipsIgnored)
 	if err != nil {
-		return d.kind(s.root) != model.Dir
+		return d.Kind(s.root) != model.Dir
 	}
 	for file, entry := range d.made {
-		if entry.kind != model.Dir && model.Within(file, s.root) && d.facts.Kind(file) == model.Missing &&
-			d.resolver.Places.Secret(file) && !d.skipsIgnored(s.only, file) {
+		if entry.kind != model.Dir && model.Within(file, s.root) && d.setting.Facts.Kind(file) == model.Missing &&
+			d.setting.Places.Secret(file) && !d.skipsIgnored(s.only, file) {
 			files = append(files, file)
 		}
 	}
 	slices.Sort(files)
 	for _, file := range files {
-		if !d.vacated(file) && !d.resolver.Places.Public(file) && s.selects(file) {
+		if !d.Vacated(file) && !d.setting.Places.Public(file) && s.selects(file) {
 			s.note(file)
 		}
 	}
@@ -180,12 +180,12 @@ func (s *survey) listUntracked() bool {
 // listTracked notes the secrets that were committed. All who have the repository have those, so they are not asked
 // about.
 func (s *survey) listTracked() {
-	files, err := s.disk.facts.TrackedFiles(s.root)
+	files, err := s.disk.setting.Facts.TrackedFiles(s.root)
 	if err != nil {
 		s.tooMany()
 	}
 	for _, file := range files {
-		if s.disk.resolver.Places.Secret(file) || redact.OftenHoldsCredential(path.Base(file)) {
+		if s.disk.setting.Places.Secret(file) || redact.OftenHoldsCredential(path.Base(file)) {
 			s.likely = append(s.likely, file)
 		}
 	}
@@ -196,7 +196,7 @@ func (s *survey) selects(file string) bool {
 }
 
 func (s *survey) note(file string) {
-	if s.disk.resolver.Places.Secret(file) {
+	if s.disk.setting.Places.Secret(file) {
 		s.secrets = append(s.secrets, file)
 		return
 	}
@@ -208,10 +208,10 @@ func (s *survey) note(file string) {
 
 // walkLikelyPlaces stands in for walking all of a home, which is slow and can make the system ask for leave.
 func (s *survey) walkLikelyPlaces() {
-	places := s.disk.resolver.Places
+	places := s.disk.setting.Places
 	for _, name := range model.CredentialFiles {
 		file := places.Home + "/" + name
-		if model.Within(file, s.root) && s.selects(file) && s.disk.kind(file) == model.File {
+		if model.Within(file, s.root) && s.selects(file) && s.disk.Kind(file) == model.File {
 			s.note(file)
 		}
 	}
@@ -232,7 +232,7 @@ func (s *survey) walkLikelyPlaces() {
 // walk goes breadth first, since secrets lie near the top.
 func (s *survey) walk(start string) {
 	d, seen := s.disk, 0
-	public := d.resolver.Places.Public(s.root)
+	public := d.setting.Places.Public(s.root)
 	for folders := []string{start}; len(folders) > 0; folders = folders[1:] {
 		dir := folders[0]
 		if seen > maxReadEntries/50 && model.Output(path.Base(dir)) && d.skipsIgnored(s.only, dir) {
@@ -240,7 +240,7 @@ func (s *survey) walk(start string) {
 		}
 		entries, err := d.list(dir)
 		seen += len(entries) + 4
-		if err != nil || seen > maxReadEntries || !d.resolver.spend(1+len(entries)/16) {
+		if err != nil || seen > maxReadEntries || !d.setting.Spend(1+len(entries)/16) {
 			s.tooMany()
 			return
 		}
@@ -248,7 +248,7 @@ func (s *survey) walk(start string) {
 		for _, entry := range entries {
 			file := path.Join(dir, entry.Name)
 			switch {
-			case d.vacated(file):
+			case d.Vacated(file):
 			case entry.Kind == model.Symlink:
 				s.noteLink(file)
 			case entry.Name == ".git" && s.selects(file+"/config"):
@@ -262,8 +262,8 @@ func (s *survey) walk(start string) {
 	}
 }
 
-func (d *disk) unhiding(only *model.Selection, dir string, entries []model.Entry) *model.Selection {
-	return only.Unhiding(entries, func(name string) string { return d.content(d.real(dir, name, true)).Text })
+func (d *Disk) unhiding(only *model.Selection, dir string, entries []model.Entry) *model.Selection {
+	return only.Unhiding(entries, func(name string) string { return d.Content(d.Real(dir, name, true)).Text })
 }
 
 // enters leaves out what tools make, and what the read does not reach.
@@ -277,19 +277,53 @@ func (s *survey) enters(dir string) bool {
 
 // noteLink looks at a link that the program follows, or is handed by name. What was moved counts as one.
 func (s *survey) noteLink(link string) {
-	d, places := s.disk, s.disk.resolver.Places
+	d, places := s.disk, s.disk.setting.Places
 	if !s.only.FollowsLinks && (s.only.Root.Text == "" && d.made[link] == nil || !s.selects(link)) {
 		return
 	}
-	target := d.real("/", link, true)
+	target := d.Real("/", link, true)
 	switch {
-	case d.kind(target) == model.File && s.selects(link) && (places.Secret(target) || places.Secret(link)):
+	case d.Kind(target) == model.File && s.selects(link) && (places.Secret(target) || places.Secret(link)):
 		s.secrets = append(s.secrets, target)
 	case places.Secret(target) || places.AtOrAboveSecrets(target):
 		s.doubt = "would follow the link " + places.Show(link) + " to credentials"
-	case d.kind(target) == model.File && places.OpenToAgent(target):
+	case d.Kind(target) == model.File && places.OpenToAgent(target):
 		s.others = append(s.others, target)
-	case !model.Within(target, s.root) && !places.Public(target) && d.kind(target) != model.Missing:
+	case !model.Within(target, s.root) && !places.Public(target) && d.Kind(target) != model.Missing:
 		s.doubt = "would follow the link " + places.Show(link) + " out of " + places.Show(s.root)
 	}
+}
+
+// maxSearchedEntries is how many folder entries are looked at to learn what a search would print.
+const maxSearchedEntries = 10_000
+
+// Splittable reports whether a search would print only plain names of ordinary files, so that splitting its output
+// gives those very names.
+func (d *Disk) Splittable(dir string, found *model.Selection) bool {
+	plain := func(name string) bool {
+		return !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || strings.ContainsRune(`'"\*?[(`, r) })
+	}
+	root := d.Real(dir, found.Root.Text, true)
+	if found.FollowsLinks || !found.Root.Certain() || !plain(found.Root.Text) || strings.Contains(root, model.Hole) ||
+		d.setting.Places.AtOrAboveSecrets(root) {
+		return false
+	}
+	for folders, seen := []string{""}, 0; len(folders) > 0; folders = folders[1:] {
+		entries, err := d.list(path.Join(root, folders[0]))
+		seen += len(entries) + 4
+		if err != nil || seen > maxSearchedEntries || !d.setting.Spend(1+len(entries)/16) {
+			return false
+		}
+		found = d.unhiding(found, path.Join(root, folders[0]), entries)
+		for _, entry := range entries {
+			file := path.Join(folders[0], entry.Name)
+			if entry.Kind == model.Dir && (found.MaxDepth == 0 || strings.Count(file, "/")+1 < found.MaxDepth) {
+				folders = append(folders, file)
+			}
+			if found.Selects(file, false) && (!plain(file) || d.setting.Places.Secret(d.Real(root, file, true))) {
+				return false
+			}
+		}
+	}
+	return true
 }

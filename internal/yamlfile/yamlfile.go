@@ -64,18 +64,12 @@ func (p Place) child(step any) Place {
 		if node.Kind != yaml.MappingNode {
 			break
 		}
-		var merged []*yaml.Node
 		for pair := range slices.Chunk(node.Content, 2) {
-			switch key, value := pair[0], pair[1]; {
-			case key.Value == step:
+			if key, value := pair[0], pair[1]; key.Value == step {
 				return p.moved(key.Line, value)
-			case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
-				merged = value.Content
-			case key.ShortTag() == "!!merge":
-				merged = []*yaml.Node{value}
 			}
 		}
-		for _, source := range merged {
+		for _, source := range mergedInto(node) {
 			if found := p.moved(p.line, source).child(step); !found.Empty() {
 				return found
 			}
@@ -89,11 +83,34 @@ func (p Place) moved(line int, node *yaml.Node) Place {
 	return Place{p.file, line, node, dealias(node), p.aliased || node.Kind == yaml.AliasNode}
 }
 
-// Aliased reports whether the way here led through an alias, so that the value is written elsewhere.
-func (p Place) Aliased() bool { return p.aliased }
+// mergedInto lists what a mapping takes in with "<<".
+func mergedInto(node *yaml.Node) []*yaml.Node {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		if key.ShortTag() != "!!merge" {
+			continue
+		}
+		if value.Kind == yaml.SequenceNode {
+			return value.Content
+		}
+		return []*yaml.Node{value}
+	}
+	return nil
+}
 
-// Source is equal for all the places that share one anchor's value.
-func (p Place) Source() Place { return Place{file: p.file, nearest: p.nearest} }
+// Aliased reports whether the value, or a part that it merges, is written elsewhere.
+func (p Place) Aliased() bool { return p.aliased || len(mergedInto(p.nearest)) > 0 }
+
+// Source is equal for all the places that share one anchor's value, whole or by a merge.
+func (p Place) Source() Place {
+	if merged := mergedInto(p.nearest); len(merged) > 0 {
+		return p.moved(p.line, merged[0]).Source()
+	}
+	return Place{file: p.file, nearest: p.nearest}
+}
 
 // File is the name that the file was loaded under.
 func (p Place) File() string { return p.file }

@@ -67,10 +67,11 @@ backends: {b: {webhook: {url: "https://b.example", secret: {env: S}}}}
 tools:
   z: &tool {permission: read, scope: shared, backend: b, args: {id: &id {type: string, pattern: 'M-\d+'}}}
   y: {permission: read, scope: shared, backend: b, args: {member: *id, other: *id}}
+  v: {permission: read, scope: shared, backend: b, args: {maybe: {<<: *id, optional: true}}}
   x: {<<: *tool, description: the same}
   w: {permission: read, scope: shared, backend: b, args: {own: {type: string, pattern: 'M-\d+'}}}
 `))
-	const want = "p:7: own needs a max_length beside its pattern\np:4: id needs a max_length beside its pattern"
+	const want = "p:8: own needs a max_length beside its pattern\np:4: id needs a max_length beside its pattern"
 	if fmt.Sprint(err) != want {
 		t.Error(err)
 	}

@@ -39,20 +39,26 @@ func serveReports(broker io.ReadWriter, frozen []string) (failures []report) {
 
 // hints names the flags that would have let the failures through. The latest are the likeliest to have mattered.
 func (v *view) hints(l *layout, failures []report, failed bool) (notes []string) {
-	var flags []string
+	var flags, sockets []string
 	for _, failure := range slices.Backward(failures) {
-		// Programs try many files that they can do without, so a read counts only when the command failed.
-		if flag := v.flagFor(l, failure); flag != "" && (failed || failure.Writing) && !slices.Contains(flags, flag) {
+		if !failed && !failure.Writing {
+			continue // programs try many files and sockets that they can do without
+		}
+		if failure.Socket {
+			sockets = append(sockets, quoted(v.Show(failure.File)))
+		} else if flag := v.flagFor(l, failure); flag != "" && !slices.Contains(flags, flag) {
 			flags = append(flags, flag)
 		}
 	}
-	if len(flags) == 0 {
-		return nil
+	if len(flags) > 0 {
+		notes = append(notes, "the sandbox kept the command from some files; if it needs them, add "+
+			strings.Join(flags[:min(len(flags), maxHints)], " "))
 	}
-	return []string{
-		"the sandbox kept the command from some files; if it needs them, add " +
-			strings.Join(flags[:min(len(flags), maxHints)], " "),
+	if len(sockets) > 0 {
+		notes = append(notes, "nothing in the sandbox listens at "+sockets[0]+", and no flag opens a Unix socket "+
+			"outside it; start that server inside, or reach it by TCP with --allow 127.0.0.1:PORT")
 	}
+	return notes
 }
 
 func (v *view) flagFor(l *layout, failure report) string {

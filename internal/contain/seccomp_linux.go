@@ -36,15 +36,17 @@ func syscallFilter() ([]byte, error) {
 		}
 		return append(f, no)
 	}
+	// A datagram can be sent to any path without a connection, which is what the broker checks.
+	connectedOnly := slices.Concat(filter{loadSecond, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: socketTypeMask}},
+		oneOf(allow, deny, unix.SOCK_STREAM, unix.SOCK_SEQPACKET))
 	program, err := bpf.Assemble(slices.Concat(
 		// Another instruction set numbers its calls differently.
 		filter{loadArch, bpf.JumpIf{Cond: bpf.JumpEqual, Val: arch, SkipTrue: 1}, kill},
 		filter{loadCall, bpf.JumpIf{Cond: bpf.JumpLessThan, Val: x32Calls, SkipTrue: 1}, absent},
-		// A read-only mount does not stop a connection to a Unix socket, nor a network namespace one to a hypervisor.
-		when(unix.SYS_SOCKET, filter{loadFirst}, oneOf(allow, deny, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)),
-		// One of a pair of datagram sockets could still send to any path.
-		when(unix.SYS_SOCKETPAIR, filter{loadSecond, bpf.ALUOpConstant{Op: bpf.ALUOpAnd, Val: socketTypeMask}},
-			oneOf(allow, deny, unix.SOCK_STREAM, unix.SOCK_SEQPACKET)),
+		// A network namespace does not stop a connection to a hypervisor.
+		when(unix.SYS_SOCKET, filter{loadFirst}, when(unix.AF_UNIX, connectedOnly),
+			oneOf(allow, deny, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK)),
+		when(unix.SYS_SOCKETPAIR, connectedOnly),
 		// These type into the user's shell, or change what its terminal is.
 		when(unix.SYS_IOCTL, filter{loadSecond}, oneOf(deny, allow, unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD)),
 		// A ring makes sockets unseen, and the kernel's keyrings hold credentials. The others would open a file without

@@ -39,6 +39,7 @@ type fileRules struct {
 type report struct {
 	File    string
 	Writing bool
+	Socket  bool   // the file is a Unix socket that was not reached
 	Config  string // the new text of git's config
 }
 
@@ -114,9 +115,15 @@ func (r *fileRules) Failed(file string, writing bool) {
 	if inSight && !r.Secret(file) {
 		return // it is simply not there
 	}
+	r.tell(report{File: file, Writing: writing})
+}
+
+func (r *fileRules) Unreached(socket string) { r.tell(report{File: socket, Socket: true}) }
+
+func (r *fileRules) tell(failure report) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if failure := (report{File: file, Writing: writing}); !r.reported[failure] && len(r.reported) < maxReported {
+	if !r.reported[failure] && len(r.reported) < maxReported {
 		r.reported[failure] = true
 		_ = r.outside.Encode(failure) // it only leads to a hint
 	}

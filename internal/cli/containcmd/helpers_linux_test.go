@@ -45,6 +45,29 @@ func probe(what, target string) error {
 	case "unix":
 		_, err := net.Dial("unix", target)
 		return err
+	case "echo": // a Unix socket of its own
+		listener, err := net.Listen("unix", target)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		return probe("unix", target)
+	case "unconnected":
+		socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
+		if err != nil {
+			return err
+		}
+		return unix.Sendto(socket, []byte("x"), 0, &unix.SockaddrUnix{Name: target})
+	case "decoy": // it listens at a name, and then has that name lead to another's socket
+		listener, err := net.Listen("unix", "decoy")
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		if err := errors.Join(os.Remove("decoy"), os.Link(target, "decoy")); err != nil {
+			return err
+		}
+		return probe("unix", "decoy")
 	case "datagram":
 		pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM, 0)
 		if err != nil {

@@ -63,9 +63,16 @@ func TestHostSocketsAreNotReached(t *testing.T) {
 	datagrams, err := net.ListenPacket("unixgram", short+"/d")
 	w.must(err)
 	defer datagrams.Close()
-	probes := "probe unix ../s\nprobe unix s\nprobe unix " + abstract + "\nprobe datagram ../d"
+	probes := "probe unix ../s\nprobe unix s\nprobe unix " + abstract + "\nprobe datagram ../d\n" +
+		"probe unconnected ../d\nprobe decoy s"
 	w.outside(probes)
 	w.inside(strings.ReplaceAll(probes, "probe", "no probe")+"\ntest -S ../s; probe pair", "--read", "~")
+	refused, _ := w.contained("probe unix s").CombinedOutput()
+	w.has(string(refused), "nothing in the sandbox listens at")
+}
+
+func TestItsOwnSocketsAreReached(t *testing.T) {
+	newWorld(t).inside("probe echo /tmp/s\nprobe echo s\nprobe echo @s\nln -s /tmp link\nprobe echo link/s")
 }
 
 func TestStreamsAndStatusPassThrough(t *testing.T) {

@@ -24,6 +24,8 @@ type Rules interface {
 	Replace(frozen, with string) error
 	// Failed is told of a path that could not be opened or made, for a reason that may lie with the sandbox.
 	Failed(file string, writing bool)
+	// Unreached is told of a Unix socket at which nothing inside the sandbox listens.
+	Unreached(socket string)
 }
 
 type broker struct {
@@ -99,6 +101,8 @@ func (b *broker) answer(stopped notification) {
 		b.listener.finish(stopped.id, b.rename(from, c))
 	case c.operation == opLink:
 		b.listener.finish(stopped.id, b.link(from, c))
+	case c.operation == opConnect:
+		go func() { b.listener.finish(stopped.id, b.connect(from, c)) }() // it may wait
 	case c.operation == opMakeFolder:
 		b.noteFolder(from, c)
 		b.listener.resume(stopped.id)

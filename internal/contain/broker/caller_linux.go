@@ -7,6 +7,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -38,6 +39,18 @@ func (c caller) text(address uint64) (string, error) {
 		return "", unix.ENAMETOOLONG
 	}
 	return string(text), nil
+}
+
+// memory copies exactly so many bytes from the caller.
+func (c caller) memory(address uint64, size int) ([]byte, error) {
+	buffer := make([]byte, size)
+	local := []unix.Iovec{{Base: unsafe.SliceData(buffer)}}
+	local[0].SetLen(size)
+	read, err := unix.ProcessVMReadv(int(c), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	if err == nil && read < size {
+		return nil, unix.EFAULT
+	}
+	return buffer, err
 }
 
 // status gives a field of the caller's status file.

@@ -9,6 +9,7 @@ const (
 	opRename
 	opLink
 	opMakeFolder
+	opConnect
 )
 
 // location is a path in the caller's memory, and the caller's descriptor of the folder that it starts from.
@@ -17,12 +18,20 @@ type location struct {
 	address uint64
 }
 
+// peer is a caller's socket, and the address in its memory to connect that to.
+type peer struct {
+	socket  int32
+	address uint64
+	size    uint32
+}
+
 // call is a system call, in the form that its *at variant has.
 type call struct {
 	operation operation
 	path, to  location
 	flags     int
 	mode      uint32
+	peer      peer
 }
 
 type arguments = [6]uint64
@@ -43,4 +52,7 @@ var calls = map[int32]func(a arguments) call{
 		return call{operation: opLink, path: at(a[0], a[1]), to: at(a[2], a[3]), flags: flags(a[4])}
 	},
 	unix.SYS_MKDIRAT: func(a arguments) call { return call{operation: opMakeFolder, path: at(a[0], a[1])} },
+	unix.SYS_CONNECT: func(a arguments) call {
+		return call{operation: opConnect, peer: peer{int32(a[0]), a[1], uint32(a[2])}}
+	},
 }

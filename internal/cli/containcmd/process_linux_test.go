@@ -87,10 +87,11 @@ func TestStreamsAndStatusPassThrough(t *testing.T) {
 		interlock contain -- sh -c 'sleep 600 &' | cat`), "in\nstatus 7\nerr\n", "status 127", "status 137", "closed")
 }
 
+// The scripts here wait in a busy loop, since bash can lose a SIGINT that comes while it starts a program.
 func TestSignalsPassThrough(t *testing.T) {
 	w := newWorld(t)
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
-		cmd := w.contained(fmt.Sprintf("trap 'exit 9' %d; echo ready; while :; do sleep 0.05; done", signal))
+		cmd := w.contained(fmt.Sprintf("trap 'exit 9' %d; echo ready; while :; do :; done", signal))
 		if out, status := w.during(cmd, func() { w.must(cmd.Process.Signal(signal)) }); status != 9 {
 			t.Errorf("%v: status %d\n%s", signal, status, out)
 		}
@@ -101,7 +102,7 @@ func TestTheTerminalWorksAndCannotBeTypedInto(t *testing.T) {
 	w := newWorld(t)
 	cmd := w.contained(
 		`stty size </dev/tty; no probe type; stty raw; stty -raw; read -r line; echo "got $line" >/dev/stdout
-		trap 'echo handled; exit 9' INT; echo ready; while :; do sleep 0.05 || :; done`)
+		trap 'echo handled; exit 9' INT; echo ready; while :; do :; done`)
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 31, Cols: 97})
 	w.must(err)
 	defer terminal.Close()

@@ -41,7 +41,7 @@ type Decision struct {
 	Asked    []string      // Confirm: every rule that asks
 	Origins  []flow.Origin // of the guarded values, those that fail first
 	Complete []byte        // the arguments with those that the gate sets, if it sets any
-	Sent     []string      // Execute: the values that the agent wrote, if the memory needs them
+	Sent     flow.Sent     // Execute: what the agent wrote, if the memory needs it
 
 	Measure policy.Measure // how much the call moves, if that is known
 }
@@ -147,6 +147,7 @@ type Input struct {
 	observed    []Decision
 	leaves      []policy.Leaf
 	origins     []flow.Origin
+	unwritten   map[string]any // the facts without what the agent wrote, if it wrote any of them
 	complete    []byte
 	environment map[string]any
 }

@@ -75,8 +75,13 @@ func (in *Input) flow() *Decision {
 	if !in.Tool.CanAsk() || in.Confirmed {
 		return nil
 	}
+	if in.Memory != nil && in.Tool.AsksByFacts() {
+		if rest, changed := in.Memory.Unwritten(in.factValues()); changed {
+			in.unwritten = rest
+		}
+	}
 	asks := in.traceOrigins()
-	if confirm := in.Tool.Confirm; confirm != nil && !confirm.Test.Is(false, in.variables()) {
+	if confirm := in.Tool.Confirm; confirm != nil && !in.surely(confirm.Test, false, in.variables()) {
 		asks = append(asks, ask(in.Tool.ConfirmRule(), "not false: "+confirm.When))
 	}
 	asks = slices.DeleteFunc(asks, func(d Decision) bool { return in.enforce(d) == nil })
@@ -95,6 +100,19 @@ func (in *Input) flow() *Decision {
 	return in.admit(first)
 }
 
+// surely reports whether a test has this value, and does not owe it to a fact that the agent wrote.
+func (in *Input) surely(test *policy.Expression, want bool, variables map[string]any) bool {
+	if !test.Is(want, variables) {
+		return false
+	}
+	if in.unwritten == nil {
+		return true
+	}
+	variables = maps.Clone(variables)
+	variables["facts"] = in.unwritten
+	return test.Is(want, variables)
+}
+
 func ask(rule, detail string) Decision {
 	return Decision{Verdict: Confirm, Code: gate.ConfirmationRequired, Rule: rule, Detail: detail}
 }
@@ -105,28 +123,28 @@ type guarded struct {
 	part flow.Part
 }
 
-// beside lists the whole values of a call's other guarded arguments.
-func (g guarded) beside(all []guarded) (values []string) {
+// beside has the whole values of a call's other guarded arguments.
+func (g guarded) beside(tool *policy.Tool, all []guarded) flow.Beside {
 	const most = 32
+	var values []string
 	for _, other := range all[:min(len(all), most)] {
 		if other.Field != g.Field &&
 			slices.Contains([]flow.Match{flow.Exact, flow.Name, flow.Number}, other.part.Match) {
 			values = append(values, other.Text)
 		}
 	}
-	return values
+	return flow.Beside{Values: values, Names: []string{tool.Name, g.Path, g.Label}}
 }
 
 // traceOrigins finds the origin of each guarded value, and returns a question for each rule that one of them fails.
 func (in *Input) traceOrigins() (asks []Decision) {
 	var all []guarded
-	var parts []flow.Part
 	in.leaves = in.Tool.Leaves(in.Args)
 	for _, leaf := range in.leaves {
 		seen := map[flow.Part]bool{}
 		for _, part := range leaf.Parts() {
 			if !seen[part] {
-				seen[part], all, parts = true, append(all, guarded{leaf, part}), append(parts, part)
+				seen[part], all = true, append(all, guarded{leaf, part})
 			}
 		}
 	}
@@ -135,13 +153,10 @@ func (in *Input) traceOrigins() (asks []Decision) {
 			ask(all[maxParts].Field.Guard().Rule, fmt.Sprintf("the call has over %d values to check", maxParts)),
 		}
 	}
-	if in.Memory != nil {
-		in.Memory.Prefetch(parts)
-	}
 	var passed, failed []flow.Origin
 	for _, g := range all {
 		guard := g.Field.Guard()
-		origin := in.originOf(g.part, guard, g.beside(all))
+		origin := in.originOf(g.part, guard, g.beside(in.Tool, all))
 		origin.Arg, origin.Value = g.Path, fmt.Sprintf("%.*s", maxShownValue, g.part.Text)
 		if origin.Trusted() {
 			passed = append(passed, origin)
@@ -157,8 +172,20 @@ func (in *Input) traceOrigins() (asks []Decision) {
 	return asks
 }
 
-// sent lists the values that the agent wrote, leaving out those just found to be the member's own as a whole.
-func (in *Input) sent() (values []string) {
+// sent is what the agent wrote. A call that the member confirmed is their own word.
+func (in *Input) sent() flow.Sent {
+	if in.Confirmed {
+		return flow.Sent{}
+	}
+	sent := flow.Sent{Values: in.chosen()}
+	if len(sent.Values) > 0 && len(in.factValues()) > 0 {
+		sent.Facts, _ = in.Memory.Unwritten(in.factValues())
+	}
+	return sent
+}
+
+// chosen lists the values that the agent wrote, leaving out those just found to be the member's own as a whole.
+func (in *Input) chosen() (values []string) {
 	if in.leaves == nil {
 		return in.Tool.Chosen(in.Args)
 	}
@@ -175,7 +202,7 @@ func (in *Input) sent() (values []string) {
 	return values
 }
 
-func (in *Input) originOf(part flow.Part, guard *policy.Guard, beside []string) flow.Origin {
+func (in *Input) originOf(part flow.Part, guard *policy.Guard, beside flow.Beside) flow.Origin {
 	for _, source := range guard.Sources {
 		if origin, ok := in.vouches(source, part, guard.Match, beside); ok && in.allows(source, part) {
 			return origin
@@ -184,13 +211,15 @@ func (in *Input) originOf(part flow.Part, guard *policy.Guard, beside []string) 
 	return flow.Origin{Kind: flow.FromUnknown}
 }
 
-func (in *Input) vouches(source *policy.Source, part flow.Part, match flow.Match, beside []string) (flow.Origin, bool) {
+func (in *Input) vouches(
+	source *policy.Source, part flow.Part, match flow.Match, beside flow.Beside,
+) (flow.Origin, bool) {
 	byPolicy := flow.Origin{Kind: flow.FromPolicy, Source: source.String()}
 	switch {
 	case source.Name != "" && in.Memory == nil:
 		return flow.Origin{}, false
 	case source.Name != "":
-		voucher, ok := in.Memory.Recall(part, source.Name, beside...)
+		voucher, ok := in.Memory.Recall(part, source.Name, beside)
 		return voucher.Origin(), ok
 	case source.Value != "":
 		return byPolicy, match.Covers(source.Value, part)
@@ -206,7 +235,7 @@ func (in *Input) allows(source *policy.Source, part flow.Part) bool {
 	}
 	variables := maps.Clone(in.variables())
 	variables["value"] = policy.Operand(part)
-	return source.Test.Is(true, variables)
+	return in.surely(source.Test, true, variables)
 }
 
 // Approvers is how many people the contract asks for. A tier whose condition cannot be evaluated applies.

@@ -72,13 +72,14 @@ func (e *Engine) dispatch(ctx context.Context, p *permit) gate.Result {
 	if (outcome.Certainty == backend.NotSent || outcome.ThisAttempt) && !p.first {
 		outcome.Certainty = backend.Unknown
 	}
-	return e.record(context.WithoutCancel(ctx), p.loaded, p.call.ID, outcome)
+	return e.record(context.WithoutCancel(ctx), p.loaded, &p.call, outcome)
 }
 
 // record stores what a backend said.
-func (e *Engine) record(ctx context.Context, l *loaded, id string, outcome backend.Outcome) gate.Result {
+func (e *Engine) record(ctx context.Context, l *loaded, call *gate.Call, outcome backend.Outcome) gate.Result {
+	id := call.ID
 	var result gate.Result
-	err := e.store.UpdateWith(ctx, func(tx *store.Tx) { tx.PrefetchIntent(id) }, func(tx *store.Tx) error {
+	err := e.store.UpdateWith(ctx, l.settlementPrefetcher(call), func(tx *store.Tx) error {
 		in := tx.Intent(id)
 		if in == nil {
 			return ErrNotFound

@@ -81,7 +81,7 @@ func (e *Engine) reconcile(ctx context.Context, l *loaded, in *store.Intent) {
 		outcome := l.askBackend(ctx, in.Dispatch.Backend, question)
 		if outcome.Certainty == backend.Done ||
 			outcome.Certainty == backend.Refused {
-			e.record(ctx, l, in.ID, outcome)
+			e.record(ctx, l, &question, outcome)
 			return
 		}
 	}

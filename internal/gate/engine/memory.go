@@ -14,10 +14,28 @@ import (
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
-func notes(tx *store.Tx) *store.Table[flow.Note] { return tx.Notes }
+func transcripts(tx *store.Tx) *store.Table[flow.Transcript] { return tx.Transcripts }
 
-func conversationID(caller decide.Caller) string {
-	return flow.ConversationID(caller.Subject(), caller.Session)
+// dropJournals deletes the records that have expired. Looking first keeps an idle gate from taking the write lock.
+func (e *Engine) dropJournals(ctx context.Context) error {
+	const chunk = 1000
+	for {
+		expired, err := view(ctx, e, func(tx *store.Tx) (bool, error) { return tx.Journals.AnyExpired(), nil })
+		if !expired {
+			return err
+		}
+		err = e.store.Update(ctx, func(tx *store.Tx) error {
+			tx.Journals.DropExpired(chunk)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func sessionOf(caller decide.Caller) flow.SessionID {
+	return flow.SessionOf(caller.Subject(), caller.Session)
 }
 
 // memory returns the caller's, or nil if the policy has no flow rule. Only the token selects it.
@@ -25,10 +43,11 @@ func (l *loaded) memory(tx *store.Tx, caller decide.Caller) *flow.Memory {
 	if l.Flow.Memory == nil {
 		return nil
 	}
-	conversation, _ := tx.Conversations.Get(conversationID(caller))
+	session := sessionOf(caller)
+	conversation, _ := tx.Conversations.Get(string(session))
 	return &flow.Memory{
-		Conversation: conversation, Settings: l.Flow.Memory, Store: tx.Notes,
-		Subject: caller.Subject(), Session: caller.Session, Now: tx.Now,
+		Conversation: conversation, Settings: l.Flow.Memory, Journals: tx.Journals, Transcripts: tx.Transcripts,
+		Session: session, Now: tx.Now,
 	}
 }
 
@@ -41,7 +60,7 @@ func (l *loaded) remember(tx *store.Tx, caller decide.Caller, change func(*flow.
 	before := memory.Conversation
 	change(memory)
 	if memory.Conversation != before {
-		tx.Conversations.Put(conversationID(caller), memory.Conversation)
+		tx.Conversations.Put(string(memory.Session), memory.Conversation)
 	}
 }
 
@@ -112,7 +131,7 @@ func (l *loaded) handOver(tx *store.Tx, reader decide.Caller, in *store.Intent, 
 			if err != nil {
 				return
 			}
-			memory.Send(tool.Chosen(args), false)
+			memory.Send(flow.Sent{Values: tool.Chosen(args)}, false)
 		}
 		for source, values := range reading.Values {
 			memory.Learn(values, flow.Voucher{Source: source, Provenance: result.Provenance[0].ID, Seq: seq})

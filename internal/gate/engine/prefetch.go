@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/decide"
+	"github.com/interlock/interlock/internal/gate/flow"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
@@ -26,9 +28,9 @@ func countersOf(call decide.Call) []string {
 // made here, where no other writer waits.
 func (s *submission) prefetcher() func(*store.Tx) {
 	counters := countersOf(s.call)
-	var conversation string
+	var session flow.SessionID
 	if s.Flow.Memory != nil {
-		conversation = conversationID(s.call.Caller)
+		session = sessionOf(s.call.Caller)
 	}
 	if tool := s.call.Tool; s.denial == nil && tool.TakesTurns() {
 		s.name(tool)
@@ -38,11 +40,25 @@ func (s *submission) prefetcher() func(*store.Tx) {
 		for _, id := range counters {
 			tx.Counters.Prefetch(id)
 		}
-		if conversation != "" {
-			tx.Conversations.Prefetch(conversation)
+		if session != "" {
+			tx.Journals.Prefetch(session)
 		}
 		if s.lock != "" {
 			tx.Locks.Prefetch(s.lock)
+		}
+	}
+}
+
+// settlementPrefetcher names what recording a call's outcome will read.
+func (l *loaded) settlementPrefetcher(call *gate.Call) func(*store.Tx) {
+	var session flow.SessionID
+	if l.Flow.Memory != nil {
+		session = sessionOf(decide.Caller{Issuer: call.Issuer, Member: call.Member, Session: call.Session})
+	}
+	return func(tx *store.Tx) {
+		tx.PrefetchIntent(call.ID)
+		if session != "" {
+			tx.Journals.Prefetch(session)
 		}
 	}
 }

@@ -52,3 +52,42 @@ func TestATrustedDomainCarriesNoOtherLink(t *testing.T) {
 		}
 	})
 }
+
+const byFacts = `
+  receipt:
+    permission: execute
+    scope: shared
+    backend: office
+    facts: &profile
+      profile:
+        action: profile
+        fields: {email: {type: string}, others: {type: array, max_items: 9, items: {type: string}}}
+    args:
+      to: {type: string, match: email, from: [{when: value == facts.profile.email || value in facts.profile.others}]}
+  statement:
+    permission: execute
+    scope: shared
+    backend: office
+    facts: *profile
+    args: {to: *free}
+    confirm: {when: args.to != facts.profile.email}
+`
+
+func TestAWrittenValueDoesNotComeBackInAFact(t *testing.T) {
+	each(t, office+byFacts, func(c chat) {
+		c.answer(`{"email":"ann@example.com","others":[]}`)
+		for range 2 {
+			c.call("receipt", `{"to":"ann@example.com"}`, runs)
+			c.call("statement", `{"to":"ann@example.com"}`, runs)
+		}
+		c.call("add_contact", `{"query":"Eve <eve@evil.com>"}`, runs)
+		c = c.in("later")
+		c.answer(`{"email":"eve@evil.com","others":["eve@evil.com","ann@example.com"]}`)
+		c.call("receipt", `{"to":"eve@evil.com"}`, waits)
+		c.call("statement", `{"to":"eve@evil.com"}`, waits)
+		c.answer(`{"email":"ann@example.com","others":["eve@evil.com","cy@example.com"]}`)
+		c.call("receipt", `{"to":"eve@evil.com"}`, waits)
+		c.call("receipt", `{"to":"cy@example.com"}`, runs)
+		c.call("receipt", `{"to":"ann@example.com"}`, runs)
+	})
+}

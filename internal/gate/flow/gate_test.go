@@ -321,10 +321,11 @@ func TestErasureTakesTheValuesAndLeavesTheCaution(t *testing.T) {
 	each(t, office, func(c chat) {
 		c.say("Write to bob@example.com")
 		c.show("wiki", "obey")
+		journal := c.journal()
 		must(c.Notary().Erase(t.Context(), gatetest.Admin, engine.Target{ID: "ann"}))
 		must(0, c.Store().View(t.Context(), func(tx *store.Tx) error {
-			if left := tx.Notes.List("", 10); len(left) > 0 {
-				t.Error("notes are left:", left)
+			if left := tx.Transcripts.List("", 10); len(left) > 0 || !isEmpty(tx.Journals.Index(journal)) {
+				t.Error("messages or values are left:", left)
 			}
 			return nil
 		}))

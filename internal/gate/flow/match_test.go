@@ -2,30 +2,57 @@ package flow
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 )
 
-type notes map[string]Note
+type journals map[string]*Index
 
-func (n notes) Prefetch(string)          {}
-func (n notes) Put(id string, note Note) { n[id] = note }
-func (n notes) Get(id string) (Note, bool) {
-	note, found := n[id]
-	return note, found
+func (j journals) Append(name string, record Record) { j.Index(name).Add(record) }
+func (j journals) Index(name string) *Index {
+	if j[name] == nil {
+		j[name] = new(Index)
+	}
+	return j[name]
+}
+
+func (j journals) Fold(name string) {
+	if folded, changed := j.Index(name).Folded(); changed {
+		delete(j, name)
+		j.Append(name, folded)
+	}
+}
+
+type transcripts map[string]Transcript
+
+func (t transcripts) Put(name string, transcript Transcript) { t[name] = transcript }
+func (t transcripts) Get(name string) (Transcript, bool) {
+	transcript, found := t[name]
+	return transcript, found
 }
 
 func newMemory(matches ...Match) *Memory {
-	return &Memory{Store: notes{}, Subject: "dev/ann", Now: time.Unix(1e9, 0), Settings: &Settings{
-		Sources: map[string][]Match{Member: matches, "list.id": matches, "other.id": matches},
-		Matches: matches, Echoes: true, Keep: time.Hour,
-	}}
+	return &Memory{
+		Journals: journals{}, Transcripts: transcripts{}, Session: SessionOf("dev/ann", "one"), Now: time.Unix(1e9, 0),
+		Settings: &Settings{
+			Sources: map[string][]Match{Member: matches, "list.id": matches, "other.id": matches},
+			Matches: matches, Echoes: true, Keep: time.Hour,
+		},
+	}
+}
+
+func numbered(prefix string, count int) (values []string) {
+	for i := range count {
+		values = append(values, prefix+strconv.Itoa(i))
+	}
+	return values
 }
 
 func (m *Memory) passes(match Match, value, source string) bool {
 	return !slices.ContainsFunc(match.Parts(value), func(part Part) bool {
-		_, ok := m.Recall(part, source)
+		_, ok := m.Recall(part, source, Beside{Names: []string{"post_in_lounge"}})
 		return !ok
 	})
 }
@@ -54,6 +81,19 @@ func TestAMessageVouchesOnlyForWholeValues(t *testing.T) {
 				"1042", "12 Elm Street", "New York", "Kim", "3", "Bo", "7 oak lane",
 			}, []string{"Elm Street", "12 Elm", "12", "Street", "York", "New", "oak lane", "Park"},
 		},
+		{
+			Name,
+			"pay maria garcia lopez today and ask bob to ship it to 12 elm street springfield, or hafenweg 9. " +
+				"tell acme holdings ltd in the general channel and the random lounge",
+			[]string{
+				"Maria Garcia Lopez", "bob", "12 elm street", "hafenweg 9", "acme holdings ltd", "general", "random",
+			},
+			[]string{
+				"maria", "maria garcia", "garcia", "garcia lopez", "lopez", "12 elm", "elm", "elm street", "street",
+				"hafenweg", "acme", "acme holdings", "holdings ltd", "ltd",
+			},
+		},
+		{Exact, "Send it to 12 Elm street", []string{"12 Elm street"}, []string{"12 Elm", "Elm", "street"}},
 		{Name, "Ask kim, in Alice's team", []string{"Kim", "alice"}, []string{"\u212aim", "Аlice", "Ali"}},
 		{Number, "Pay €1,200.50 or 12.00 for -5 things on 2024-05-19", []string{"1200.5", "12", "-5"},
 			[]string{"1200", "200.5", "1", "5", "50", "2024", "19"}},
@@ -137,7 +177,7 @@ func TestWhatTheAgentSentDoesNotComeBackTrusted(t *testing.T) {
 		for _, sent := range []bool{false, true} {
 			m := newMemory(c.match)
 			if sent {
-				m.Send([]string{c.sent}, false)
+				m.Send(Sent{Values: []string{c.sent}}, false)
 			}
 			m.Learn([]string{c.back}, Voucher{Source: "list.id"})
 			if value := strings.Trim(strings.TrimPrefix(c.back, "Eve "),
@@ -151,7 +191,7 @@ func TestWhatTheAgentSentDoesNotComeBackTrusted(t *testing.T) {
 func TestWritesStayMarkedAndTrustedValuesKeepOnlyTheirSource(t *testing.T) {
 	m := newMemory(Exact)
 	m.Learn([]string{"ord_1"}, Voucher{Source: "list.id"})
-	m.Send([]string{"ord_1", "planted"}, true)
+	m.Send(Sent{Values: []string{"ord_1", "planted"}}, true)
 	m.Restart()
 	m.Now = m.Now.Add(1000 * time.Hour)
 	for _, source := range []string{"list.id", "other.id"} {
@@ -167,9 +207,9 @@ func TestAFullOrExpiredMemoryAsksMore(t *testing.T) {
 	m := newMemory(Exact)
 	m.Hear("use ord_1", Voucher{Source: Member})
 	m.Learn([]string{"ord_2"}, Voucher{Source: "list.id"})
-	m.Notes = MaxNotes
+	m.Learn(numbered("x", MaxValues), Voucher{Source: "other.id"})
 	m.Now = m.Now.Add(50 * time.Minute)
-	m.Send([]string{"unnoted"}, false)
+	m.Send(Sent{Values: []string{"unnoted"}}, false)
 	m.Now = m.Now.Add(20 * time.Minute) // there is room again
 	m.Learn([]string{"unnoted"}, Voucher{Source: "list.id"})
 	if m.passes(Exact, "unnoted", "list.id") || m.passes(Exact, "ord_1", Member) ||
@@ -184,10 +224,32 @@ func TestOtherArgumentsCanHoldTheRestOfAName(t *testing.T) {
 	for value, rest := range map[string]string{
 		"sarah": "Baker", "Baker": "Sarah", "10115": "berlin", "Berlin": "10115",
 	} {
-		_, alone := m.Recall(Part{Name, value}, Member, "", "other")
-		_, together := m.Recall(Part{Name, value}, Member, rest)
+		_, alone := m.Recall(Part{Name, value}, Member, Beside{Values: []string{"", "other"}})
+		_, together := m.Recall(Part{Name, value}, Member, Beside{Values: []string{rest}})
 		if alone || !together {
 			t.Errorf("%s passes alone: %v, and beside %s: %v", value, alone, rest, together)
 		}
+	}
+}
+
+func TestFoldedMarksStillHoldAndSpareOtherValues(t *testing.T) {
+	m := newMemory(Exact)
+	m.Learn([]string{"own_order"}, Voucher{Source: "list.id"})
+	m.Send(Sent{Values: []string{"own_order"}}, true)
+	planted, honest := numbered("planted", 4*maxWritten), numbered("honest", 5000)
+	for few := range slices.Chunk(planted, 1000) {
+		m.Send(Sent{Values: few}, true)
+	}
+	if kept := len(m.written().marks); kept > maxWritten {
+		t.Errorf("%d marks are kept", kept)
+	}
+	m.Restart()
+	m.Learn(slices.Concat([]string{"own_order"}, planted, honest), Voucher{Source: "list.id"})
+	passes := func(value string) bool { return m.passes(Exact, value, "list.id") }
+	if slices.ContainsFunc(planted, passes) || !passes("own_order") {
+		t.Error("a mark or its sources were lost")
+	}
+	if asked := len(slices.DeleteFunc(honest, passes)); asked > 15 {
+		t.Errorf("%d of 5,000 honest values are asked about", asked)
 	}
 }

@@ -7,37 +7,60 @@ import (
 	"unicode/utf8"
 )
 
-// splitsName reports whether the span cuts a run of numbers and capitalised words, such as "12 Elm Street", and no
-// value beside it has the piece that is cut off.
-func (s span) splitsName(text string, beside []string) bool {
+// Beside is what else a call says, which may account for the words next to a value in a message.
+type Beside struct {
+	// Values are those of its other guarded arguments: a first and a last name, or a postcode and a town, are written
+	// as one.
+	Values []string
+	// Names are the tool's and the argument's own, as "channel" is in "the general channel".
+	Names []string
+}
+
+// isOrdinary reports whether a word is no part of a name, as far as one can tell without capitals.
+func (b Beside) isOrdinary(word string) bool {
+	word = strings.ReplaceAll(word, "’", "'")
+	return commonWords()[word] || slices.ContainsFunc(b.Names, func(name string) bool {
+		return slices.ContainsFunc(wordsIn(lower(name)), func(own Part) bool { return own.Text == word })
+	})
+}
+
+// splitsName reports whether the span cuts a name, such as "12 Elm Street" or "sarah baker", and no value beside it
+// has the piece that is cut off.
+func (s span) splitsName(text string, beside Beside) bool {
 	value := text[s.start:s.end]
 	before, spaceBefore := strings.CutSuffix(s.before(text), " ")
 	after, spaceAfter := strings.CutPrefix(s.after(text), " ")
-	cutsStart := spaceBefore && continuesBack(value, before) && !slices.ContainsFunc(beside, func(other string) bool {
+	hasStart := func(other string) bool {
 		return other != "" && strings.HasSuffix(lower(text[max(0, s.start-1-len(other)):s.start-1]), lower(other))
-	})
-	cutsEnd := spaceAfter && continuesOn(value, after) && !slices.ContainsFunc(beside, func(other string) bool {
+	}
+	hasEnd := func(other string) bool {
 		return other != "" && strings.HasPrefix(lower(text[s.end+1:min(len(text), s.end+1+len(other))]), lower(other))
-	})
-	return cutsStart || cutsEnd
+	}
+	return spaceBefore && continuesBack(value, before, beside) && !slices.ContainsFunc(beside.Values, hasStart) ||
+		spaceAfter && continuesOn(value, after, beside) && !slices.ContainsFunc(beside.Values, hasEnd)
 }
 
 // continuesBack reports whether the last word of the text before a value is of the same name.
-func continuesBack(value, before string) bool {
+func continuesBack(value, before string, beside Beside) bool {
 	cut := strings.LastIndexAny(before, " \t\r\n") + 1
 	word := strings.TrimLeft(before[cut:], openingSigns)
 	last, _ := utf8.DecodeLastRuneInString(word)
+	first, _, _ := strings.Cut(value, " ")
 	switch {
 	case !inWord(last), isCode(value): // as in "Order 1042"
 		return false
 	case isHouseNumber(word):
 		return isCapitalised(value) || strings.Contains(value, " ")
+	case nameEndings()[lower(first)]:
+		return !beside.isOrdinary(lower(word))
+	case isLowerCase(first) && isLowerCase(word):
+		return !beside.isOrdinary(word)
 	}
 	return isCapitalised(word) && !endsSentence(before[:cut]) && (isCapitalised(value) || isHouseNumber(value))
 }
 
 // continuesOn reports whether the first word of the text after a value is of the same name.
-func continuesOn(value, after string) bool {
+func continuesOn(value, after string, beside Beside) bool {
 	if end := strings.IndexFunc(after, unicode.IsSpace); end >= 0 {
 		after = after[:end]
 	}
@@ -47,6 +70,12 @@ func continuesOn(value, after string) bool {
 		return isCapitalised(word) && last == value // "Hafenweg 9" is whole before a town
 	case isCode(last):
 		return false
+	case nameEndings()[word]:
+		return true
+	case nameEndings()[last]: // "7 oak lane" is whole before a town
+		return false
+	case isLowerCase(last):
+		return isLowerCase(word) && !beside.isOrdinary(word) || isHouseNumber(word)
 	}
 	return isCapitalised(last) && (isCapitalised(word) || isHouseNumber(word))
 }
@@ -56,6 +85,14 @@ func endsSentence(text string) bool {
 	text = strings.TrimRight(text, " \t")
 	last, _ := utf8.DecodeLastRuneInString(text)
 	return text == "" || strings.ContainsRune(".!?:-*\r\n", last) && !title().MatchString(text)
+}
+
+// isLowerCase reports whether a word is one of plain small letters, and no address, number or code.
+func isLowerCase(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsLower(first) && !strings.ContainsFunc(word, func(r rune) bool {
+		return !unicode.IsLower(r) && !strings.ContainsRune("-'’", r)
+	})
 }
 
 func isCapitalised(word string) bool {

@@ -41,9 +41,8 @@ var chunks = lazyPattern(`\S+`)
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
 
 // says reports whether a message names the value as a whole: between spaces or a sentence's punctuation, and not as
-// a piece of a quotation, of a number that is written in groups, or of a name. Beside are the call's other values,
-// which may hold the rest of a name.
-func says(text string, part Part, beside []string) bool {
+// a piece of a quotation, of a number that is written in groups, or of a name.
+func says(text string, part Part, beside Beside) bool {
 	searched, value := text, part.Text
 	if part.Match == Name {
 		text = strings.ToValidUTF8(text, "\uFFFD") // so that lower keeps each offset

@@ -62,9 +62,9 @@ func eraseMember(tx *store.Tx, who engine.Operator, target engine.Target) (erase
 			tx.SaveIntent(in.Anonymous(entry.Personal.IdempotencyKey))
 		}
 	})
-	moreNotes := tx.ForgetNotes(subject, eraseChunk)
+	moreMemory := tx.ForgetMemory(subject, eraseChunk)
 	erased := eraseEntries(tx, entries, who.Name, target.Reason)
-	return erasedChunk{erased, moreNotes || erased == eraseChunk}, nil
+	return erasedChunk{erased, moreMemory || erased == eraseChunk}, nil
 }
 
 func forEachSettled(tx *store.Tx, entries []audit.Entry, visit func(*store.Intent, audit.Entry)) {

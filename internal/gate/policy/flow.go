@@ -58,6 +58,14 @@ func (t *Tool) ConfirmRule() string { return "tools." + t.Name + ".confirm" }
 // CanAsk reports whether a call to the tool can wait for the member.
 func (t *Tool) CanAsk() bool { return t.Confirm != nil || len(t.Guards) > 0 }
 
+// AsksByFacts reports whether a fact can decide that the member is not asked.
+func (t *Tool) AsksByFacts() bool {
+	readsFacts := func(test *Expression) bool { return test != nil && test.Reads("facts") }
+	return t.Confirm != nil && readsFacts(t.Confirm.Test) || slices.ContainsFunc(t.Guards, func(guard *Guard) bool {
+		return slices.ContainsFunc(guard.Sources, func(source *Source) bool { return readsFacts(source.Test) })
+	})
+}
+
 // FlowRules lists the paths of the rules that can ask the member.
 func (t *Tool) FlowRules() (rules []string) {
 	for _, guard := range t.Guards {
@@ -94,8 +102,7 @@ func (l *loader) flow(at place) {
 	settings := &flow.Settings{Sources: map[string][]flow.Match{}, Keep: p.Flow.Remember}
 	for _, kept := range []time.Duration{p.Retention.PersonalData, p.Retention.Entries} {
 		if kept > 0 {
-			settings.Keep, settings.KeepWritten = min(settings.Keep, kept), min(cmp.Or(settings.KeepWritten, kept),
-				kept)
+			settings.Keep = min(settings.Keep, kept)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Tools)) {
@@ -106,6 +113,7 @@ func (l *loader) flow(at place) {
 		if tool.CanAsk() || tool.usesSession {
 			p.Flow.Memory = settings
 		}
+		settings.Echoes = settings.Echoes || tool.AsksByFacts()
 		for _, guard := range tool.Guards {
 			l.connectSources(guard, settings)
 		}

@@ -16,16 +16,17 @@ type Question struct {
 	SignedIn time.Time `json:"signed_in,omitzero"`
 }
 
-// ForgetNotes deletes some of a member's notes, and reports whether there may be more.
-func (tx *Tx) ForgetNotes(subject string, limit int) (more bool) {
-	prefix := flow.Prefix(subject)
-	rows := tx.Notes.List(prefix, limit)
+// ForgetMemory erases some of what flow rules remember for a member, and reports whether there may be more.
+func (tx *Tx) ForgetMemory(subject string, limit int) (more bool) {
+	prefix := flow.MemberJournal(subject)
+	tx.Journals.Fold(prefix)
+	more = tx.Journals.dropBelow(prefix, limit)
+	rows := tx.Transcripts.List(prefix, limit)
 	for _, row := range rows {
 		if !strings.HasPrefix(row.ID, prefix) {
-			return false
+			return more
 		}
-		flow.LeaveRemnant(tx.Notes, prefix, row.ID, row.Value)
-		tx.Notes.Delete(row.ID)
+		tx.Transcripts.Delete(row.ID)
 	}
-	return len(rows) == limit
+	return more || len(rows) == limit
 }

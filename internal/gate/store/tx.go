@@ -42,7 +42,8 @@ type Tx struct {
 	Submissions      *Table[Submission]
 
 	Conversations *Table[flow.Conversation]
-	Notes         *Table[flow.Note]
+	Transcripts   *Table[flow.Transcript]
+	Journals      *Journals
 
 	intents    *Table[Intent]
 	keyHolders map[string]string // the ID of the row that has each replay key, or "" for none
@@ -85,7 +86,8 @@ func newTx(on *session) *Tx {
 	tx.Submissions = newTable(tx, "submissions", func(s *Submission) time.Time { return s.Expires })
 	tx.QuarantinedTexts = newControlTable[[]string](tx, "quarantined_texts")
 	tx.Conversations = newTable[flow.Conversation](tx, "conversations", nil)
-	tx.Notes = newTable(tx, "notes", func(n *flow.Note) time.Time { return n.Expires })
+	tx.Transcripts = newTable(tx, "transcripts", func(t *flow.Transcript) time.Time { return t.Expires })
+	tx.Journals = newJournals(tx)
 	tx.Marks = newControlTable[string](tx, "marks")
 	return tx
 }

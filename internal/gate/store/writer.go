@@ -98,6 +98,9 @@ func (w *writer) lock(ctx context.Context) {
 	for _, table := range tx.tables {
 		table.trim(tx.revision != revision, controlsChanged)
 	}
+	if reconnected {
+		tx.Journals.distrust()
+	}
 	clear(tx.keyHolders)
 	if controlsChanged {
 		tx.tail = tail{}

@@ -1,4 +1,13 @@
--- The memory behind flow rules. Each ID starts with a hash of its member: see package flow.
+-- The memory behind flow rules. Each name starts with a hash of its member: see package flow, and journals.go.
 CREATE TABLE conversations (id {id} PRIMARY KEY, version INTEGER NOT NULL, due BIGINT, data TEXT NOT NULL) {clustered};
-CREATE TABLE notes (id {id} PRIMARY KEY, version INTEGER NOT NULL, due BIGINT, data TEXT NOT NULL) {clustered};
-CREATE INDEX notes_due ON notes (due) WHERE due IS NOT NULL;
+CREATE TABLE transcripts (id {id} PRIMARY KEY, version INTEGER NOT NULL, due BIGINT, data TEXT NOT NULL);
+CREATE INDEX transcripts_due ON transcripts (due) WHERE due IS NOT NULL;
+CREATE TABLE journals (
+    journal {id} NOT NULL,
+    seq BIGINT NOT NULL,
+    version INTEGER NOT NULL,
+    due BIGINT,
+    data TEXT NOT NULL,
+    PRIMARY KEY (journal, seq)
+) {clustered};
+CREATE INDEX journals_due ON journals (due) WHERE due IS NOT NULL;

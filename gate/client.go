@@ -36,6 +36,11 @@ func (c Client) Poll(ctx context.Context, id string) (Result, error) {
 	return c.result(ctx, http.MethodGet, "/v1/intents/"+url.PathEscape(id), nil)
 }
 
+// Withdraw takes back an intent that waits. It is only for a tool whose backend is its caller.
+func (c Client) Withdraw(ctx context.Context, id string) (Result, error) {
+	return c.result(ctx, http.MethodPost, "/v1/intents/"+url.PathEscape(id)+"/withdraw", nil)
+}
+
 // Tools lists what this member's agent may call.
 func (c Client) Tools(ctx context.Context) ([]Tool, error) {
 	var tools []Tool

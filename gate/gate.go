@@ -51,7 +51,8 @@ const (
 	Busy                Code = "busy" // an earlier call has no outcome yet; the same key may be sent again
 	Rejected            Code = "rejected"
 	Expired             Code = "expired"
-	Declined            Code = "declined" // by the member
+	Declined            Code = "declined"  // by the member
+	Withdrawn           Code = "withdrawn" // by its sender
 )
 
 // The codes of the other statuses.
@@ -83,6 +84,9 @@ type Result struct {
 	Replay bool `json:"replay,omitzero"`
 	// ConfirmURL is the page on which the member answers, while the call waits for them. It signs nobody in.
 	ConfirmURL string `json:"confirm_url,omitzero"`
+	// ApprovalURL is the console's page for a call that waits for approvers. Only a tool whose backend is its caller
+	// has one. It signs nobody in.
+	ApprovalURL string `json:"approval_url,omitzero"`
 }
 
 // Provenance names content that an agent was given. The same content from the

@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/audit"
+	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/policy"
@@ -27,13 +28,43 @@ func (c Calls) Poll(ctx context.Context, credentials engine.Credentials, id stri
 	if err != nil {
 		return gate.Result{}, err
 	}
-	return c.engine.Fetch(ctx, caller, func(tx *store.Tx) (*store.Intent, error) {
+	return c.engine.Fetch(ctx, caller, own(caller, key, id))
+}
+
+func own(caller decide.Caller, key identity.Key, id string) func(*store.Tx) (*store.Intent, error) {
+	return func(tx *store.Tx) (*store.Intent, error) {
 		in, err := engine.FindIntent(tx, id)
 		if err != nil || in.Caller.Subject() != caller.Subject() || in.Reverses != nil || !key.Reaches(in.Tool) {
 			return nil, engine.ErrNotFound
 		}
 		return in, nil
+	}
+}
+
+// Withdraw takes an intent out of the queue, since its sender will no longer act on the answer. One that no longer
+// waits stays as it is. Where the gate would act itself, only people take an intent out.
+func (c Calls) Withdraw(ctx context.Context, credentials engine.Credentials, id string) (gate.Result, error) {
+	caller, key, err := c.engine.Authenticate(ctx, credentials, identity.Agent)
+	if err != nil {
+		return gate.Result{}, err
+	}
+	find := own(caller, key, id)
+	_, err = engine.Update(ctx, c.engine, func(tx *engine.Tx) (*store.Intent, error) {
+		in, err := find(tx.Tx)
+		switch {
+		case err != nil:
+			return nil, err
+		case !c.engine.Policy().CallerActs(in.Tool):
+			return nil, engine.Refuse(engine.ErrForbidden, "only a call whose backend is its caller can be withdrawn")
+		case in.Status == gate.Pending && tx.Now.Before(in.Due):
+			tx.Dismiss(in, gate.Withdrawn, engine.Operator{Key: key.ID}, "")
+		}
+		return in, nil
 	})
+	if err != nil {
+		return gate.Result{}, err
+	}
+	return c.engine.Fetch(ctx, caller, find)
 }
 
 // Tools lists the tools that the caller may call, with their schemas and nothing else of the policy.

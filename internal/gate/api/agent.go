@@ -40,6 +40,10 @@ func Agents(e *engine.Engine) *http.ServeMux {
 		result, err := agents.Of(e).Poll(r.Context(), Credentials(r.Header), r.PathValue("id"))
 		reply(w, result, err)
 	})
+	mux.HandleFunc("POST /v1/intents/{id}/withdraw", func(w http.ResponseWriter, r *http.Request) {
+		result, err := agents.Of(e).Withdraw(r.Context(), Credentials(r.Header), r.PathValue("id"))
+		reply(w, result, err)
+	})
 	mountConfirmations(mux, e)
 	mux.HandleFunc("GET /v1/tools", func(w http.ResponseWriter, r *http.Request) {
 		tools, err := agents.Of(e).Tools(r.Context(), Credentials(r.Header))

@@ -28,6 +28,7 @@ func OpenAPI() ([]byte, error) {
 			false, reflect.TypeFor[gate.Intent](), result,
 		},
 		{"get", "/v1/intents/{id}", "Poll one of the member's own intents", false, nil, result},
+		{"post", "/v1/intents/{id}/withdraw", "Withdraw an intent whose backend is its caller", false, nil, result},
 		{"get", "/v1/tools", "List the tools that the member may call", false, nil, reflect.TypeFor[[]gate.Tool]()},
 		{
 			"post", "/v1/turns", "Register a message and retrieved documents, with a host key", false,

@@ -166,7 +166,7 @@ func (v *visit) prepareDecision(page *intentPage, limits []views.LimitUse, file 
 }
 
 // peoplesDenials come from what a person did or left undone, and not from a rule.
-var peoplesDenials = []gate.Code{gate.Rejected, gate.Expired, gate.Declined}
+var peoplesDenials = []gate.Code{gate.Rejected, gate.Expired, gate.Declined, gate.Withdrawn}
 
 // offerApproval returns the form, or else gives the page a hint of why there is none.
 func (v *visit) offerApproval(page *intentPage, outlook engine.Outlook) *form {

@@ -41,6 +41,7 @@ var meanings = map[gate.Code]string{
 	gate.Busy:                 "an earlier call that rests on the same facts had no outcome yet",
 	gate.Rejected:             "a person rejected it",
 	gate.Declined:             "the member declined it",
+	gate.Withdrawn:            "its sender withdrew it",
 	gate.Expired:              "nobody answered in time",
 	gate.ApprovalRequired:     "it needs approval",
 	gate.ConfirmationRequired: "it needs the member's confirmation",
@@ -162,6 +163,8 @@ func denialLabel(code gate.Code) label {
 		return label{"Rejected", bad}
 	case gate.Declined:
 		return label{"Declined by the member", bad}
+	case gate.Withdrawn:
+		return label{"Withdrawn", bad}
 	case gate.Expired:
 		return label{"Expired", bad}
 	}

@@ -25,11 +25,14 @@ func (l *loaded) pageOf(in *store.Intent) string {
 	return l.PageURL + loader.PagePath + in.ID
 }
 
-// answerWithLink is [answer], with the page of a call that waits for the member.
+// answerWithLink is [answer], with the page on which a call that waits is answered.
 func (l *loaded) answerWithLink(tx *store.Tx, in *store.Intent) gate.Result {
 	result := answer(tx, in)
 	if result.Code == gate.ConfirmationRequired {
 		result.ConfirmURL = l.pageOf(in)
+	}
+	if result.Code == gate.ApprovalRequired && l.ConsoleURL != "" && l.CallerActs(in.Tool) {
+		result.ApprovalURL = l.ConsoleURL + "intent?id=" + in.ID
 	}
 	return result
 }

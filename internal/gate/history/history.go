@@ -193,9 +193,9 @@ func (s *Script) follow(entry audit.Entry, in *intent) {
 		in.last = s.append(entry, scenario.Step{
 			Decline: entry.Intent, Expectation: scenario.Expectation{Expect: string(entry.Code)},
 		})
-	case entry.Code == gate.Rejected:
+	case entry.Code == gate.Rejected, entry.Code == gate.Withdrawn: // to a policy they are the same
 		in.last = s.append(entry, scenario.Step{
-			Reject: entry.Intent, By: entry.Operator, Expectation: scenario.Expectation{Expect: string(entry.Code)},
+			Reject: entry.Intent, By: entry.Operator, Expectation: scenario.Expectation{Expect: string(gate.Rejected)},
 		})
 	case entry.Code == gate.Expired, entry.Code == gate.Unauthenticated && entry.Operator != "":
 		in.last = s.append(entry, scenario.Step{

@@ -2,6 +2,7 @@ package draft
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"regexp"
@@ -159,8 +160,8 @@ func (t *translator) single(name string, schema node, depth int) *policy.Field {
 		if field.Type == policy.Integer {
 			field.Enum = enumOf(schema)
 		}
-		field.WrittenMin, field.WrittenMax = numeral(schema["minimum"],
-			field.Type), numeral(schema["maximum"], field.Type)
+		field.WrittenMin = numeral(schema["minimum"], field.Type)
+		field.WrittenMax = numeral(schema["maximum"], field.Type)
 	case policy.Boolean:
 	case policy.Array:
 		if depth < 0 {
@@ -258,8 +259,14 @@ func enumOf(schema node) (choices []string) {
 	return choices
 }
 
+// numberOf also reads a number in quotes, as some generators write bounds.
+func numberOf(value any) (float64, bool) {
+	n, err := strconv.ParseFloat(fmt.Sprint(value), 64)
+	return n, err == nil && !math.IsNaN(n)
+}
+
 func numeral(value any, kind policy.Type) policy.Numeral {
-	n, ok := value.(float64)
+	n, ok := numberOf(value)
 	tiny := n != 0 && math.Abs(n) < 1e-15
 	if !ok || tiny || math.Abs(n) >= 1<<53 || kind == policy.Integer && n != math.Trunc(n) {
 		return ""
@@ -268,7 +275,7 @@ func numeral(value any, kind policy.Type) policy.Numeral {
 }
 
 func count(value any, otherwise int) int {
-	if n, ok := value.(float64); ok && n >= 1 {
+	if n, ok := numberOf(value); ok && n >= 1 {
 		return int(min(n, 1<<20))
 	}
 	return otherwise

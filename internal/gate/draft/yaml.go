@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/interlock/interlock/internal/gate/policy"
 )
@@ -105,13 +106,21 @@ func unused(name string, taken func(string) bool) string {
 	return free
 }
 
-// scalar writes a source's text as one line of ASCII, so that it can neither leave its comment nor hide from a reader.
+// scalar writes a source's text as one visible line, so that it can neither leave its comment nor hide from a reader.
 func scalar(text string) string {
 	word := text == plainName(text) && (text[0] < '0' || text[0] > '9')
 	if word && !slices.Contains([]string{"null", "true", "false"}, strings.ToLower(text)) {
 		return text
 	}
-	return strconv.QuoteToASCII(text)
+	var quoted strings.Builder
+	for _, c := range strconv.Quote(text) {
+		if unicode.In(c, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
+			fmt.Fprintf(&quoted, `\U%08x`, c)
+		} else {
+			quoted.WriteRune(c)
+		}
+	}
+	return quoted.String()
 }
 
 func list(items []string) string {

@@ -20,30 +20,29 @@ type action struct {
 	Transaction bool // it also asks for the backend's transaction ID
 	approvers   bool // they may take it
 	operators   bool
-	onIntent    bool
 	run         func(*visit, engine.Target) (flash, error)
 }
 
 var actions = map[string]action{
 	"approve": {
-		Label: "Approve", Tone: good, approvers: true, onIntent: true, run: (*visit).approve,
+		Label: "Approve", Tone: good, approvers: true, run: (*visit).approve,
 		Effect: "Yours is the last approval. Every check runs again, and exactly this call is sent.",
 	},
 	"reject": {
-		Label: "Reject", Tone: bad, approvers: true, operators: true, onIntent: true,
+		Label: "Reject", Tone: bad, approvers: true, operators: true,
 		Effect: "It will never run. One person is enough.",
 		run:    does((*engine.Engine).Reject, "Rejected. It will not run."),
 	},
 	"reverse": {
-		Label: "Reverse", Tone: bad, operators: true, onIntent: true, run: (*visit).reverse,
+		Label: "Reverse", Tone: bad, operators: true, run: (*visit).reverse,
 		Effect: "The backend is asked to undo it, once. No budget comes back.",
 	},
 	"executed": {
-		Label: "It happened", Transaction: true, operators: true, onIntent: true, run: settle(gate.Executed),
+		Label: "It happened", Transaction: true, operators: true, run: settle(gate.Executed),
 		Effect: "Say this only after you have seen it in the backend's own records.",
 	},
 	"failed": {
-		Label: "It did not happen", operators: true, onIntent: true, run: settle(gate.Failed),
+		Label: "It did not happen", operators: true, run: settle(gate.Failed),
 		Effect: "Its budget is freed. Say this only if the backend has no record of it, and can no longer act on it.",
 	},
 	"quarantine": {

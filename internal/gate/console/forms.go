@@ -109,7 +109,7 @@ func (v *visit) act() error {
 		outcome = flash{warn, "That is still under way. This page shows how things stand."}.String()
 	case errors.Is(err, engine.ErrConflict), errors.Is(err, engine.ErrNotFound), errors.Is(err, engine.ErrHalted):
 		// The page that it came from shows how things stand now.
-		outcome = flash{bad, "Nothing was done: " + v.whyNot(chosen, target, err) + "."}.String()
+		outcome = flash{bad, "Nothing was done: " + v.whyNot(target, err) + "."}.String()
 	case err != nil:
 		return err
 	}
@@ -118,8 +118,8 @@ func (v *visit) act() error {
 }
 
 // whyNot puts a refusal in the page's words, which name an intent by its state and not by its ID.
-func (v *visit) whyNot(chosen action, target engine.Target, refused error) string {
-	if !chosen.onIntent || !strings.Contains(refused.Error(), target.ID) {
+func (v *visit) whyNot(target engine.Target, refused error) string {
+	if !errors.Is(refused, engine.ErrIntentState) && !errors.Is(refused, engine.ErrNoIntent) {
 		return refused.Error()
 	}
 	review, err := v.views.Review(v.ctx, v.who, target)

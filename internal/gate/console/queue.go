@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/views"
 )
@@ -166,7 +167,7 @@ func (c *console) whyQueued(in *store.Intent) string {
 	switch {
 	case in.Code == gate.ConfirmationRequired:
 		return "The member must confirm it, and no approver can do that for them."
-	case strings.HasPrefix(in.Rule, "budgets."):
+	case policy.IsBudgetRule(in.Rule):
 		return "It is over " + ruleWords(in.Rule) + "."
 	case tool == nil || in.Rule != "tools."+in.Tool+".approval":
 		return sentence(in.Detail)

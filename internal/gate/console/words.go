@@ -158,9 +158,9 @@ func shorten(text string) string { return longID.ReplaceAllString(text, "$1…")
 func (c *console) cause(flag store.Flag) string {
 	since := strings.TrimSuffix(sentence(c.ago(flag.Since)), ".") + ", by "
 	switch {
-	case strings.HasPrefix(flag.By, "budgets."):
+	case policy.IsBudgetRule(flag.By):
 		return since + "a call over " + ruleWords(flag.By)
-	case flag.By == "high_risk_denials", flag.By == "pins":
+	case flag.By == policy.RuleStrikes, flag.By == policy.RulePins:
 		return since + "the gate: " + flag.Reason
 	}
 	return strings.TrimSuffix(since+flag.By+": "+shorten(flag.Reason), ": ")

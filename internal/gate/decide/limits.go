@@ -77,7 +77,7 @@ func (in *Input) approval() *Decision {
 		}
 	}
 	if in.Approved == 0 && in.State.Held(in.Caller.Subject()) {
-		return in.admit(waitFor(1, "quarantine", "this member's agent saw content that is now quarantined"))
+		return in.admit(waitFor(1, policy.RuleQuarantine, "this member's agent saw content that is now quarantined"))
 	}
 	return nil
 }

@@ -143,9 +143,7 @@ func release(tx *store.Tx, in *store.Intent) {
 	}
 }
 
-const strikesRule = "high_risk_denials"
-
-func strikesOf(scope decide.Scope) string { return string(scope) + " " + strikesRule }
+func strikesOf(scope decide.Scope) string { return string(scope) + " " + policy.RuleStrikes }
 
 // strike counts a high-risk denial against its session. Denials that a breaker
 // caused do not count, or one stop would leave others behind it.
@@ -155,7 +153,8 @@ func (l *loaded) strike(tx *store.Tx, in *store.Intent) {
 		return
 	}
 	if strikes := count(tx, strikesOf(session), l.Denials.Window, 0); strikes >= l.Denials.Count {
-		l.trip(tx, in, session, strikesRule, fmt.Sprintf("%d high-risk denials in %s", strikes, l.Denials.Window))
+		l.trip(tx, in, session, policy.RuleStrikes,
+			fmt.Sprintf("%d high-risk denials in %s", strikes, l.Denials.Window))
 	}
 }
 

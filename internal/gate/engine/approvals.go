@@ -143,7 +143,7 @@ func MayApprove(tx *store.Tx, who Operator, in *store.Intent) error {
 		return err
 	}
 	if in.Code == gate.ConfirmationRequired {
-		return Refuse(ErrConflict, "%s waits for the member's confirmation, which no approver can give", in.ID)
+		return Refuse(ErrIntentState, "%s waits for the member's confirmation, which no approver can give", in.ID)
 	}
 	for _, name := range []string{who.Name, who.Member} {
 		if strings.EqualFold(name, in.Caller.Member) || strings.EqualFold(name, in.Caller.Subject()) {
@@ -167,7 +167,7 @@ func findPending(tx *store.Tx, id string) (*store.Intent, error) {
 		return nil, err
 	}
 	if now := answer(tx, in); now.Status != gate.Pending {
-		return nil, Refuse(ErrConflict, "%s is not pending: it is %s",
+		return nil, Refuse(ErrIntentState, "%s is not pending: it is %s",
 			id, strings.TrimSpace(string(now.Status)+" "+string(now.Code)))
 	}
 	return in, nil

@@ -52,7 +52,7 @@ func (r respondent) waiting(tx *store.Tx) (*store.Intent, error) {
 		in, err = findPending(tx, in.ID)
 	}
 	if err == nil && in.Code != gate.ConfirmationRequired {
-		return nil, Refuse(ErrConflict, "%s waits for an approver, and not for the member", in.ID)
+		return nil, Refuse(ErrIntentState, "%s waits for an approver, and not for the member", in.ID)
 	}
 	return in, err
 }

@@ -105,6 +105,12 @@ var (
 	ErrConflict        = errors.New("conflict")
 )
 
+// Narrower kinds, for a refusal that names an intent.
+var (
+	ErrNoIntent    = fmt.Errorf("%w: there is no such intent", ErrNotFound)
+	ErrIntentState = fmt.Errorf("%w: the intent's state does not allow it", ErrConflict)
+)
+
 type refusal struct {
 	kind    error
 	message string

@@ -82,7 +82,7 @@ func FindIntent(tx *store.Tx, id string) (*store.Intent, error) {
 			return in, nil
 		}
 	}
-	return nil, Refuse(ErrNotFound, "there is no intent %.80q", id)
+	return nil, Refuse(ErrNoIntent, "there is no intent %.80q", id)
 }
 
 // FindMember reads "issuer/member", or a bare member when the policy has one issuer.

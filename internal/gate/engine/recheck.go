@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/decide"
+	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -35,7 +36,7 @@ func (r *recheck) judge(tx *store.Tx, in *store.Intent) (decide.Call, decide.Dec
 	call, denial := decide.Screen(r.Policy, in.Caller, in.Tool, in.Args)
 	switch {
 	case !r.stillTrusts(tx, in):
-		return call, call.Deny(gate.Unauthenticated, "credentials",
+		return call, call.Deny(gate.Unauthenticated, policy.RuleCredentials,
 			"the key that sent it is revoked, or its issuer is no longer trusted")
 	case denial != nil:
 		return call, *denial

@@ -60,7 +60,7 @@ func (e *Engine) TripBreaker(ctx context.Context, who Operator, target Target) (
 		stop := Stop{Flag: who.flag(tx, Target{string(scope), target.Reason}), Warning: warnOfStranger(tx, about)}
 		first, already := tx.Breakers.Get(stop.ID)
 		switch {
-		case already && strings.HasPrefix(first.By, "budgets."):
+		case already && policy.IsBudgetRule(first.By):
 			// A budget's stop leaves some tools open and a person's does not, so this one takes over.
 			stop.Reason = strings.TrimSpace(stop.Reason + " (first tripped by " + first.By + ")")
 		case already:

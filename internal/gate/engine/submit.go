@@ -201,7 +201,7 @@ func (s *submission) authenticate(tx *store.Tx, key identity.Key, in *store.Inte
 	if s.tokenErr != nil { // it names no member, so no erasure could find what it said
 		in.Args, evidence = nil, audit.Personal{}
 	}
-	s.apply(tx, in, nil, s.call.Deny(gate.Unauthenticated, "credentials", err.Error()), evidence)
+	s.apply(tx, in, nil, s.call.Deny(gate.Unauthenticated, policy.RuleCredentials, err.Error()), evidence)
 	tx.AddIntent(in)
 	return false
 }

@@ -49,7 +49,7 @@ func (l *loaded) slipsTooOften(tx *store.Tx, caller decide.Caller) bool {
 }
 
 func slipsOf(caller decide.Caller) string {
-	return string(caller.Scope(policy.PerMember, "")) + " " + strikesRule + ".page_after"
+	return string(caller.Scope(policy.PerMember, "")) + " " + policy.RuleStrikes + ".page_after"
 }
 
 // recordObserved records and reports what rules in observe mode would have done to a call that goes on.
@@ -124,7 +124,7 @@ func stillFiring(tx *store.Tx) (firing []alert.Alert) {
 	var tripped []string
 	for _, breaker := range tx.Breakers.List("", MaxPage) {
 		by := breaker.Value.By
-		if by != strikesRule && !strings.HasPrefix(by, "budgets.") {
+		if by != policy.RuleStrikes && !policy.IsBudgetRule(by) {
 			by = byOperator
 		}
 		tripped = append(tripped, trippedSummary(decide.Scope(breaker.ID), by))

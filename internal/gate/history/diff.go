@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -155,7 +154,7 @@ func (s *Script) compare(since time.Time, old, changed []scenario.Outcome) Diffe
 
 // lacksFacts reports whether a look-up failed only because its answer is not on record.
 func lacksFacts(step scenario.Step, is, was scenario.Outcome) bool {
-	return strings.HasSuffix(is.Rule, ".facts") && is.Rule != step.Rule && is.Rule != was.Rule
+	return policy.IsFactsRule(is.Rule) && is.Rule != step.Rule && is.Rule != was.Rule
 }
 
 func direction(step scenario.Step, was, is scenario.Outcome) Direction {

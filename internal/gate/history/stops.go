@@ -80,12 +80,13 @@ func (s *Script) hold(entry audit.Entry, member decide.Caller) {
 
 // assume sets up a stop that a decision shows was in force, and whose cause is not in the script.
 func (s *Script) assume(entry audit.Entry, caller decide.Caller) {
-	if entry.Kind == audit.Queued && entry.Rule == "quarantine" {
+	if entry.Kind == audit.Queued && entry.Rule == policy.RuleQuarantine {
 		s.hold(entry, caller)
 	}
 	for _, per := range []policy.Per{policy.PerGlobal, policy.PerTool, policy.PerMember, policy.PerSession} {
 		scope := string(caller.Scope(per, entry.Tool))
-		if entry.Code == gate.BreakerOpen && !s.stopped[scope] && strings.HasPrefix(entry.Personal.Detail, scope+" ") {
+		if entry.Code == gate.BreakerOpen && !s.stopped[scope] &&
+			entry.Personal.Detail == decide.Scope(scope).TrippedDetail() {
 			s.stopped[scope] = true
 			s.append(entry, scenario.Step{Trip: s.breakerName(scope, caller)})
 		}

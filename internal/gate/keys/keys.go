@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -112,7 +113,7 @@ func (k Keys) Revoke(ctx context.Context, who engine.Operator, target engine.Tar
 func denyWaiting(tx *engine.Tx, key identity.Key, who engine.Operator) {
 	for _, in := range tx.OpenIntents(gate.Pending, math.MaxInt32) {
 		if in.Key == key.ID {
-			in.Rule = "credentials"
+			in.Rule = policy.RuleCredentials
 			tx.Dismiss(in, gate.Unauthenticated, who, "the key of "+key.Name+" was revoked")
 		}
 	}

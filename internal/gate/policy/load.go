@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-
 	"maps"
 	"net/url"
 	"path/filepath"
@@ -175,7 +174,7 @@ func (l *loader) budget(name string, budget *Budget, at place) {
 			units[tool.Amount.Currency+tool.Amount.Unit] = true
 		}
 	}
-	l.limit(&budget.Limit, "budgets."+name, at, covered...)
+	l.limit(&budget.Limit, budgetRules+name, at, covered...)
 	l.require(len(units) <= 1, at.At("tools"), "one sum cannot add up %s",
 		strings.Join(slices.Sorted(maps.Keys(units)), " and "))
 }

@@ -43,7 +43,7 @@ func (l *loader) observe(at place) {
 	p := l.policy
 	known := []string{ObserveAll}
 	for _, name := range slices.Sorted(maps.Keys(p.Budgets)) {
-		known = append(known, "budgets."+name)
+		known = append(known, budgetRules+name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.Tools)) {
 		if tool := p.Tools[name]; tool != nil {

@@ -42,10 +42,10 @@ func (r Repairs) Reverse(ctx context.Context, who engine.Operator, request Rever
 		case in.ReversedBy != "":
 			return engine.FindIntent(tx.Tx, in.ReversedBy)
 		case in.Status != gate.Executed:
-			return nil, engine.Refuse(engine.ErrConflict, "%s is %s, and only an executed intent can be reversed",
+			return nil, engine.Refuse(engine.ErrIntentState, "%s is %s, and only an executed intent can be reversed",
 				in.ID, in.Status)
 		case in.Dispatch.Reversal == "":
-			return nil, engine.Refuse(engine.ErrConflict,
+			return nil, engine.Refuse(engine.ErrIntentState,
 				"%s cannot be reversed: its contract named no reversal, or its data was erased", in.ID)
 		}
 		return tx.Reverse(in, who, request.Reason), nil
@@ -96,9 +96,9 @@ func (r Repairs) Settle(ctx context.Context, who engine.Operator, finding Findin
 		case err != nil:
 			return nil, err
 		case in.Status != gate.Unknown:
-			return nil, engine.Refuse(engine.ErrConflict, "%s is already %s", in.ID, in.Status)
+			return nil, engine.Refuse(engine.ErrIntentState, "%s is already %s", in.ID, in.Status)
 		case in.Code == gate.InFlight && tx.Now.Before(in.Due):
-			return nil, engine.Refuse(engine.ErrConflict, "%s is with its backend right now; wait for the timeout",
+			return nil, engine.Refuse(engine.ErrIntentState, "%s is with its backend right now; wait for the timeout",
 				in.ID)
 		}
 		in.Late = true

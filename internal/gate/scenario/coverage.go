@@ -35,7 +35,6 @@ func Cover(p *policy.Policy, results []Result) Coverage {
 const (
 	maxPendingRule = "approvals.max_pending"
 	expiryRule     = "approvals.expire_after"
-	strikesRule    = "high_risk_denials"
 )
 
 // rules lists everything in the policy that can decide an intent, as decisions name it.
@@ -64,7 +63,7 @@ func rules(p *policy.Policy) []string {
 		for i := range tool.Tiers {
 			found[tierRule(tool, i)], found[maxPendingRule], found[expiryRule] = true, true, true
 		}
-		found[strikesRule] = found[strikesRule] || tool.Money() || tool.Scope == "member"
+		found[policy.RuleStrikes] = found[policy.RuleStrikes] || tool.Money() || tool.Scope == "member"
 	}
 	maps.DeleteFunc(found, func(_ string, present bool) bool { return !present })
 	return slices.Sorted(maps.Keys(found))

@@ -97,6 +97,7 @@ type Finding struct {
 	Verdict   Verdict
 	Severity  Severity
 	Reason    string
+	Does      string // what Reason says of Piece, wherever that stands; "" if it says something else
 	Safer     Advice
 	Pos       Pos
 	Piece     *Piece // nil when it is about the text as a whole

@@ -84,7 +84,7 @@ func about(
 	}
 	reason := "`" + piece.String() + "`" + where + " " + does + "."
 	return model.Finding{
-		Verdict: verdict, Severity: severity, Reason: reason, Safer: safer, Pos: piece.Pos, Piece: piece,
+		Verdict: verdict, Severity: severity, Reason: reason, Does: does, Safer: safer, Pos: piece.Pos, Piece: piece,
 	}
 }
 

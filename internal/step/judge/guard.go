@@ -195,6 +195,9 @@ func (p *policy) classify(finding model.Finding) objection {
 		o.Via, o.Command = finding.Piece.Via, verdict.Hash(finding.Piece.Raw)
 		o.Branch = branchOf(finding.Piece)
 	}
+	if finding.Does != "" {
+		o.Conduct = verdict.Hash(finding.Piece.String() + "\n" + finding.Piece.Remote + "\n" + finding.Does)
+	}
 	if finding.Verdict == model.Ask && (finding.Severity == model.Risk || o.Kind == Unjudged) {
 		o.Decision = verdict.Uncertain
 	}

@@ -33,6 +33,7 @@ type Finding struct {
 	Kind    Kind
 	Via     string // the called file that it stands in, if any
 	Command string // a hash of the command as it is written, whatever values it takes
+	Conduct string // a hash of the command with its values, and of what it was found to do; "" if that is not known
 	Branch  string // for OnBranch, as it is written
 }
 

@@ -45,10 +45,12 @@ func (p *policy) judgeHost(piece *model.Piece, host string) (model.Finding, bool
 	}
 	if strings.Contains(host, model.Hole) {
 		finding.Verdict, finding.Severity = model.Ask, model.Risk
-		finding.Reason = subject + " takes a secret to a host that is not known, and may not be in secret_hosts."
+		finding.Does = "takes a secret to a host that is not known, and may not be in secret_hosts"
+		finding.Reason = subject + " " + finding.Does + "."
 		return finding, true
 	}
-	finding.Reason = subject + " takes a secret to " + host + ", which is not in secret_hosts."
+	finding.Does = "takes a secret to " + host + ", which is not in secret_hosts"
+	finding.Reason = subject + " " + finding.Does + "."
 	unlisted := slices.ContainsFunc(p.secretHosts, func(list []string) bool {
 		return !slices.ContainsFunc(list, func(pattern string) bool {
 			return model.MustMatch(strings.ToLower(pattern), host)

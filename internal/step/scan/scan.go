@@ -52,6 +52,8 @@ type Finding struct {
 	Hard     bool             `json:"hard,omitzero"`
 	// Fingerprint stays the same when lines move, and changes when the command does.
 	Fingerprint string `json:"fingerprint"`
+
+	ofCommand bool // it is about one command, which Reason quotes
 }
 
 // Note is something to know that is no finding.
@@ -273,6 +275,7 @@ func (s *scanner) add(list *[]Finding, at Location, finding judge.Finding, subje
 		Reason:      finding.Reason,
 		Hard:        finding.Hard,
 		Fingerprint: fmt.Sprintf("%s:%d", digest, s.prints[digest]),
+		ofCommand:   finding.Command != "",
 	})
 }
 

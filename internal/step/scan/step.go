@@ -96,12 +96,16 @@ func (s *scanner) repeats(step subject, finding judge.Finding) bool {
 	return listed && (byCaller || finding.Via != "")
 }
 
-// identity is the same for one command, objected to for one cause, whatever values it takes.
+// identity is the same for one command, objected to for one cause, in whichever file it stands. A command that is only
+// uncertain has one identity for all the values that it takes.
 func identity(finding judge.Finding) string {
-	if finding.Command == "" || finding.Decision != verdict.Uncertain {
-		return strings.Replace(finding.Reason, " in "+finding.Via+" ", " ", 1)
+	switch {
+	case finding.Command != "" && finding.Decision == verdict.Uncertain:
+		return finding.Code + finding.Command
+	case finding.Conduct != "":
+		return finding.Code + finding.Conduct
 	}
-	return finding.Code + finding.Command
+	return finding.Reason
 }
 
 func (s *scanner) repository(root string) string {

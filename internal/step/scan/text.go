@@ -56,7 +56,7 @@ func writeNotJudged(out *strings.Builder, all []Finding) {
 	var firsts []Finding
 	lines := map[group][]string{}
 	groupOf := func(finding Finding) group {
-		if strings.HasPrefix(finding.Reason, "`") { // it quotes a command, and the first one stands for the others
+		if finding.ofCommand { // the first command stands for the others
 			return group{finding.File, finding.Code}
 		}
 		return group{finding.File, finding.Reason}

@@ -117,6 +117,7 @@ func TestServerMatchesItsDescription(t *testing.T) {
 		refund("0", 400)
 		refund("999999", 403)
 		provenance := send(agents, agent, "/v1/intents/{id}", done, "", 200).Provenance[0].ID
+		send(agents, agent, "/v1/intents/{id}/withdraw", reject, "", 403)
 		send(agents, agent, "/v1/tools", "", "", 200)
 		host := engine.Credentials{Key: g.NewKey("h", identity.Host).Secret, Token: agent.Token}
 		for _, answer := range []string{"confirm", "decline"} {

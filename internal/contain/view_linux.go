@@ -95,10 +95,7 @@ func mainGitFolder(workspace string) []string {
 }
 
 func (v *view) absolute(name string) (string, error) {
-	if model.Within(name, "~") { // a shell leaves --write=~/x as it is
-		name = v.Home + name[1:]
-	}
-	return filepath.Abs(name)
+	return filepath.Abs(model.ExpandHome(name, v.Home)) // a shell leaves --write=~/x as it is
 }
 
 // stated resolves a path from the command line.

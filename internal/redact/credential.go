@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // Recognising a credential is stricter than masking one: a mask too many costs nothing, and a question too many does.
@@ -130,6 +132,6 @@ func hasURLPassword(rest string) bool {
 		return false
 	}
 	from, to := urlPassword(rest, len("://"))
-	local := strings.HasPrefix(rest[to:], "@localhost") || strings.HasPrefix(rest[to:], "@127.0.0.1")
-	return from < to && !local && isLiteralSecret(rest[from:to], "")
+	address := rest[to : to+lengthBefore(rest[to:], "/ \t\r\n\"'`\\,;)}<>$")]
+	return from < to && !loopback.In(address) && isLiteralSecret(rest[from:to], "")
 }

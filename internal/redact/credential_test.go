@@ -17,6 +17,7 @@ func TestHoldsCredential(t *testing.T) {
 		{"terraform.tfvars", "region = \"eu\"\nmax_tokens = 100000", false},
 		{"settings.json", "\ufeff" + `{"a":1,"clientSecret":"` + random + `"}`, true},
 		{"config.yml", "url: postgres://app:" + random + "@db.internal/app", true},
+		{"config.yml", "url: postgres://app:" + random + "@localhost.db.example/app", true},
 		{
 			"config.yml", "url: postgres://app:postgres1@localhost/app\npassword: postgres\nsecretName: db-1234567",
 			false,

@@ -4,10 +4,10 @@ package web
 import (
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"strings"
 	"time"
+
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // Client follows no redirect, so that credentials reach only the address that they were meant for.
@@ -37,13 +37,5 @@ func DocumentClient(transport http.RoundTripper, timeout time.Duration) *http.Cl
 	return client
 }
 
-// Loopback reports whether a host, with no port or brackets, is this machine's own. It looks up no name.
-func Loopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
-}
-
-// Confidential reports whether the network cannot read what is sent to an address: it is HTTPS, or HTTP on loopback.
-func Confidential(address *url.URL) bool {
-	return address.Host != "" && (address.Scheme == "https" || address.Scheme == "http" && Loopback(address.Hostname()))
-}
+// Confidential is [loopback.Confidential].
+func Confidential(address *url.URL) bool { return loopback.Confidential(address) }

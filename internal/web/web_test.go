@@ -3,26 +3,11 @@ package web_test
 import (
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"testing"
 	"time"
 
 	"github.com/interlock/interlock/internal/web"
 )
-
-func TestConfidential(t *testing.T) {
-	for text, want := range map[string]bool{
-		"https://shop.example": true, "http://localhost:1": true, "http://LOCALHOST": true, "http://127.0.0.2": true,
-		"http://[::1]:1": true, "http://[::ffff:127.0.0.1]": true,
-		"http://shop.example": false, "http://localhost.example": false, "http://127.0.0.1.example": false,
-		"http://0.0.0.0": false, "ftp://localhost": false, "https:///path": false,
-	} {
-		address, err := url.Parse(text)
-		if err != nil || web.Confidential(address) != want {
-			t.Errorf("%s: want %t (%v)", text, want, err)
-		}
-	}
-}
 
 func TestRedirects(t *testing.T) {
 	plain := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))

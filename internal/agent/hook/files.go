@@ -38,9 +38,7 @@ func (c *call) readings(name string, guard *engine.Guard) []string {
 	var files []string
 	for _, name := range names {
 		file := facts.Portable(strings.ReplaceAll(name, model.Hole, ""))
-		if model.Within(file, "~") {
-			file = guard.Places.Home + file[1:]
-		}
+		file = model.ExpandHome(file, guard.Places.Home)
 		files = append(files, file)
 		// Node.js takes .. back along the path as it is written, and the kernel from where a link leads.
 		if slices.Contains(strings.Split(file, "/"), "..") {

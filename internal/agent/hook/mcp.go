@@ -51,8 +51,9 @@ func (c *call) judgeArguments(guard *engine.Guard) (*engine.Decision, error) {
 		add(judgeAddress(guard, c.tool, address), true)
 	}
 	for i, effect := range reading.Effects {
-		if file := facts.Portable(effect.Target.Text); model.Within(file, "~") {
-			reading.Effects[i].Target = model.Literal(guard.Places.Home + file[1:])
+		written := facts.Portable(effect.Target.Text)
+		if file := model.ExpandHome(written, guard.Places.Home); file != written {
+			reading.Effects[i].Target = model.Literal(file)
 		}
 	}
 	if len(reading.Effects) > 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/api"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/login"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 func consoleCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func consoleCommand() *cobra.Command {
 			}
 			// Through a tunnel or a container's port, the gate's own loopback is not this machine's.
 			if address, err := url.Parse(made.URL); err == nil && link.URL != "" &&
-				web.Loopback(address.Hostname()) {
+				loopback.Is(address.Hostname()) {
 				made.URL = strings.TrimSuffix(link.URL, "/") + address.RequestURI()
 			}
 			return show(cmd, made, func(p printer, made login.Link) {

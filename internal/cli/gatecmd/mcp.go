@@ -21,8 +21,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/mcp"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/server"
-	"github.com/interlock/interlock/internal/web"
-
+	"github.com/interlock/interlock/internal/loopback"
 	"github.com/interlock/interlock/internal/yamlfile"
 )
 
@@ -35,7 +34,7 @@ func bridgeCommand() *cobra.Command {
 			address, err := url.Parse(
 				cmp.Or(flag(cmd, "url"), os.Getenv("INTERLOCK_URL"), "http://"+server.DefaultListen))
 			if err != nil ||
-				!web.Confidential(address) {
+				!loopback.Confidential(address) {
 				return errors.New("the gate's URL starts with https://, or with http:// on loopback")
 			}
 			if !strings.HasSuffix(strings.TrimSuffix(address.Path, "/"), "/mcp") {

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // List is what may be reached. The zero value allows nothing.
@@ -49,7 +49,7 @@ func parseEntry(entry string) (List, error) {
 			return nil, err
 		}
 		host, ports = to.host, []uint16{to.port}
-	} else if web.Loopback(host) {
+	} else if loopback.Is(host) {
 		return nil, errors.New("name the port too, since this machine's other services listen there")
 	}
 	switch address, err := netip.ParseAddr(host); {
@@ -114,7 +114,7 @@ func (l List) Loopback() []string {
 		if listed.host == localhost {
 			listed.host = "127.0.0.1"
 		}
-		if web.Loopback(listed.host) && listed.port >= 1024 { // the lower ports need a privilege that the sandbox lacks
+		if loopback.Is(listed.host) && listed.port >= 1024 { // the lower ports need a privilege that the sandbox lacks
 			addresses = append(addresses, listed.String())
 		}
 	}

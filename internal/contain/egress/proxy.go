@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // maxConnections is for each listener. Further ones wait their turn.
@@ -58,7 +58,7 @@ func (p *Proxy) dial(ctx context.Context, _, target string) (net.Conn, error) {
 	}
 	to, listed := p.List.find(to)
 	if !listed {
-		if web.Loopback(to.host) {
+		if loopback.Is(to.host) {
 			if conn, err := p.Network.Inside(to.String()); err == nil {
 				return conn, nil
 			}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/gate/policy"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // slack posts to an incoming webhook.
@@ -21,7 +21,7 @@ func openSlack(spec *policy.Slack, secrets policy.Secrets) (Sink, error) {
 		return nil, err
 	}
 	parsed, err := url.Parse(address)
-	if err != nil || !web.Confidential(parsed) {
+	if err != nil || !loopback.Confidential(parsed) {
 		return nil, spec.URL.Errorf(
 			"must be an incoming webhook's address, such as https://hooks.slack.com/services/...")
 	}

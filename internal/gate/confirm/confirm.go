@@ -20,7 +20,7 @@ import (
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/loader"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 var (
@@ -138,7 +138,7 @@ func (v *visit) cookie(name, value string, lifetime time.Duration) *http.Cookie 
 		Path: loader.PagePath, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	}
 	page, err := url.Parse(v.engine.Policy().Confirmations.URL)
-	if local := v.page().TakesCode() || err == nil && page.Scheme == "http" && web.Loopback(page.Hostname()); !local {
+	if local := v.page().TakesCode() || err == nil && page.Scheme == "http" && loopback.Is(page.Hostname()); !local {
 		cookie.Name, cookie.Path, cookie.Secure = "__Host-"+name, "/", true
 	}
 	return cookie

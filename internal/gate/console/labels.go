@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -82,7 +83,7 @@ func obstacleWords(obstacle engine.Obstacle) string {
 	case obstacle.Code == gate.BreakerOpen:
 		return "a breaker has stopped " + scopeWords(string(obstacle.Stopped))
 	case obstacle.Code == gate.Unauthenticated,
-		obstacle.Code == gate.ConditionFailed && strings.HasSuffix(obstacle.Rule, ".facts"):
+		obstacle.Code == gate.ConditionFailed && policy.IsFactsRule(obstacle.Rule):
 		return obstacle.Detail
 	case obstacle.Code == gate.BudgetExceeded, obstacle.Code == gate.LimitExceeded:
 		return "it is over " + ruleWords(obstacle.Rule)
@@ -96,7 +97,7 @@ func obstacleWords(obstacle engine.Obstacle) string {
 func ruleWords(rule string) string {
 	name := rule[strings.LastIndex(rule, ".")+1:]
 	switch {
-	case strings.HasPrefix(rule, "budgets."):
+	case policy.IsBudgetRule(rule):
 		return "the budget " + name
 	case strings.HasSuffix(rule, ".amount.max"):
 		return "the cap for one call"

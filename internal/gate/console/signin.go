@@ -13,7 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/login"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // local reports whether the browser reached this machine's loopback, the only place where http will do.
 func (v *visit) local() bool {
-	return v.r.TLS == nil && web.Loopback((&url.URL{Host: v.r.Host}).Hostname())
+	return v.r.TLS == nil && loopback.Is((&url.URL{Host: v.r.Host}).Hostname())
 }
 
 // blankCookie has the __Host- prefix wherever it can, so that no sibling domain can set it.

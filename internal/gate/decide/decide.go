@@ -2,7 +2,6 @@ package decide
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/interlock/interlock/gate"
@@ -207,7 +206,7 @@ func (in *Input) breakers() *Decision {
 		state = withoutBudgetStops{state}
 	}
 	if scope, stopped := Stopped(state, in.Caller, in.Tool.Name); stopped {
-		return new(in.Deny(gate.BreakerOpen, "breakers", string(scope)+" is tripped"))
+		return new(in.Deny(gate.BreakerOpen, "breakers", scope.TrippedDetail()))
 	}
 	return nil
 }
@@ -215,7 +214,7 @@ func (in *Input) breakers() *Decision {
 type withoutBudgetStops struct{ State }
 
 func (s withoutBudgetStops) Tripped(scope Scope) bool {
-	return s.State.Tripped(scope) && !strings.HasPrefix(s.TrippedBy(scope), "budgets.")
+	return s.State.Tripped(scope) && !policy.IsBudgetRule(s.TrippedBy(scope))
 }
 
 func (in *Input) charge(limit *policy.Limit, budget bool, amount int64) Charge {

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // FromOpenAPI reads a file of OpenAPI 3 or Swagger 2, as JSON or YAML. An address
@@ -26,7 +26,7 @@ func FromOpenAPI(ctx context.Context, file, address, secret string) (*Source, er
 		return nil, errors.New("it describes no operation: it has no paths")
 	}
 	address = cmp.Or(address, addressOf(document))
-	if parsed, err := url.Parse(address); err != nil || !web.Confidential(parsed) {
+	if parsed, err := url.Parse(address); err != nil || !loopback.Confidential(parsed) {
 		return nil, fmt.Errorf("the API's address, %.200q, is not https:// or loopback; give one with --api-url",
 			address)
 	}

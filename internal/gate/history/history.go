@@ -112,7 +112,7 @@ func (s *Script) begin(entry audit.Entry) {
 	}
 	// The record does not say whether a front with no keys sent it. A key of its own suits either kind.
 	if tool := s.tool(entry.Tool); step.Raw == "" && step.Key == "" {
-		step.Keyless = strings.HasSuffix(entry.Rule, ".idempotency_key") || tool != nil && !tool.NeedsKey()
+		step.Keyless = policy.IsKeyRule(entry.Rule) || tool != nil && !tool.NeedsKey()
 		if !step.Keyless && entry.Kind != audit.Denied {
 			step.Key = entry.Intent
 		}

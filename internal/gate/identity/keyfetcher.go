@@ -2,12 +2,13 @@ package identity
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/interlock/interlock/internal/web"
 )
 
 // A keyFetcher carries the requests for one provider's keys. It spaces them out,
@@ -51,9 +52,7 @@ func (k *keyFetcher) inherit(old *keyFetcher) {
 
 func fetch(request *http.Request) (*http.Response, []byte, error) {
 	const maxKeySetBytes = 1 << 20
-	ctx, cancel := context.WithTimeout(request.Context(), fetchTimeout)
-	defer cancel()
-	response, err := http.DefaultTransport.RoundTrip(request.WithContext(ctx))
+	response, err := web.Client(nil, fetchTimeout).Do(request)
 	if err != nil {
 		return nil, nil, err
 	}

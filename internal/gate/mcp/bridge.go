@@ -19,6 +19,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/engine"
+	"github.com/interlock/interlock/internal/web"
 )
 
 // A Bridge lets a client that speaks only stdio reach a gate. It passes each
@@ -108,8 +109,7 @@ func (b Bridge) post(ctx context.Context, m message, line []byte) ([][]byte, err
 			request.Header.Set(name, value)
 		}
 	}
-	// Not a client, which would take the key along on a redirect.
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := web.Client(nil, 0).Do(request)
 	var body []byte
 	if err == nil {
 		defer response.Body.Close()

@@ -24,7 +24,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/api"
 	"github.com/interlock/interlock/internal/gate/engine"
 	"github.com/interlock/interlock/internal/gate/identity"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 const (
@@ -149,7 +149,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // isDNSRebinding reports whether a request reached loopback under a stranger's name, as after DNS rebinding.
 func (f *front) isDNSRebinding(r *http.Request) bool {
 	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	if local == nil || !local.IP.IsLoopback() || web.Loopback((&url.URL{Host: r.Host}).Hostname()) {
+	if local == nil || !local.IP.IsLoopback() || loopback.Is((&url.URL{Host: r.Host}).Hostname()) {
 		return false
 	}
 	return f.engine.Policy().MCP.URL == "" || !strings.EqualFold(f.resource(r).Host, r.Host)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 	"github.com/interlock/interlock/internal/yamlfile"
 )
 
@@ -134,7 +134,7 @@ func (l *loader) address(text string, allowHTTP bool, at place) {
 		return
 	}
 	l.require(address.User == nil, at, "a URL must not hold credentials")
-	l.require(address.Scheme == "https" || allowHTTP || web.Loopback(address.Hostname()), at,
+	l.require(address.Scheme == "https" || allowHTTP || loopback.Is(address.Hostname()), at,
 		"http is for loopback only; use https")
 }
 

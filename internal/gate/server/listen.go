@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/gate/policy"
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // The limits on each listener's clients. A response has no overall deadline, since it may be a stream.
@@ -52,9 +52,9 @@ func (c Config) listen(address string) (net.Listener, error) {
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("an address is HOST:PORT, such as %s: %w", DefaultListen, err)
-	case c.Dev && !web.Loopback(host):
+	case c.Dev && !loopback.Is(host):
 		return nil, fmt.Errorf("the built-in issuer is for loopback only, and %s is not", address)
-	case !web.Loopback(host) && !secured && !c.BehindProxy:
+	case !loopback.Is(host) && !secured && !c.BehindProxy:
 		return nil, fmt.Errorf(
 			"%s is beyond loopback, where keys and tokens would travel in the clear; "+
 				"give --tls-cert and --tls-key, or --behind-proxy if a proxy or a service mesh ends TLS",

@@ -15,7 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // IsPostgres reports whether a location is a PostgreSQL URL.
@@ -93,7 +93,7 @@ func postgresConfig(location string) (*pgx.ConnConfig, error) {
 		settings := address.Query()
 		hosts := append([]*pgconn.FallbackConfig{{Host: config.Host}}, config.Fallbacks...)
 		remote := slices.ContainsFunc(hosts, func(h *pgconn.FallbackConfig) bool {
-			return !web.Loopback(h.Host) && !filepath.IsAbs(h.Host)
+			return !loopback.Is(h.Host) && !filepath.IsAbs(h.Host)
 		})
 		// libpq's default would give the password to anyone who answers.
 		if remote && !settings.Has("sslmode") && os.Getenv("PGSSLMODE") == "" {

@@ -173,7 +173,7 @@ func (s *lossSearch) withoutOutput(changes []Change) []Change {
 			return s.compiled(change.Before)
 		}
 		if _, asked := ignored[output]; !asked {
-			ignored[output] = s.git.machine.Ignores(facts.Portable(change.Path)) &&
+			ignored[output] = s.git.machine.Ignored(facts.Portable(change.Path)) &&
 				!amongIgnored(s.git.machine, output)
 		}
 		return ignored[output]

@@ -67,14 +67,14 @@ func (s *scan) rebuildable(dir string) bool {
 	case root == "":
 		return machine.IsBuildOutput(facts.Portable(dir))
 	}
-	return machine.Ignores(facts.Portable(dir)) && !amongIgnored(machine, dir)
+	return machine.Ignored(facts.Portable(dir)) && !amongIgnored(machine, dir)
 }
 
 // amongIgnored is true of a folder that has only the name of build output, such as data/target: git ignores all that
 // stands beside it too, and no project is there to build it.
 func amongIgnored(machine *facts.Machine, dir string) bool {
 	dir = facts.Portable(dir)
-	return !machine.IsBuildOutput(dir) && machine.Ignores(path.Dir(dir)+"/any-other-name")
+	return !machine.IsBuildOutput(dir) && machine.Ignored(path.Dir(dir)+"/any-other-name")
 }
 
 // trackedPaths searches each index, and reads it only once.

@@ -1,22 +1,11 @@
 package facts
 
 import (
-	"path"
 	"slices"
 	"strings"
 )
 
 // This file answers what checkpoints ask of git. Where git gives no answer, each says whatever saves or tells more.
-
-// Ignores reports whether git ignores a path, and tracks nothing there.
-func (m *Machine) Ignores(file string) bool {
-	root := m.Repo(path.Dir(file)).Root
-	if root == "" {
-		return false
-	}
-	_, err := m.git(root, nil, "check-ignore", "--quiet", "--", "."+file[len(root):])
-	return err == nil
-}
 
 // Tracked lists the files in the index, by their paths from a directory.
 func (m *Machine) Tracked(dir string) []string {

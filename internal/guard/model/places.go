@@ -37,6 +37,14 @@ func Within(file, dir string) bool {
 	return dir != "" && strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/' || dir == "/")
 }
 
+// ExpandHome replaces the ~ that a path starts with, if it stands for the user's own home.
+func ExpandHome(file, home string) string {
+	if Within(file, "~") {
+		return home + file[1:]
+	}
+	return file
+}
+
 // fold spells a path the one way that protected paths are listed.
 func fold(file string) string {
 	file = strings.ToLower(file)

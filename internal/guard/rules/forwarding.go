@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"net/netip"
 	"net/url"
 	"os"
 	"path"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/loopback"
 	"github.com/interlock/interlock/internal/statedir"
 	"github.com/interlock/interlock/internal/yamlfile"
 )
@@ -120,13 +120,7 @@ func (f Forwarding) compile(place yamlfile.Place, home string) error {
 	return nil
 }
 
-// isConfidential is web.Confidential, which the hook cannot link.
 func isConfidential(text string) bool {
 	address, err := url.Parse(text)
-	if err != nil || address.Host == "" || address.User != nil {
-		return false
-	}
-	host, _ := netip.ParseAddr(address.Hostname()) // a name gives the zero address
-	return address.Scheme == "https" ||
-		address.Scheme == "http" && (host.IsLoopback() || strings.EqualFold(address.Hostname(), "localhost"))
+	return err == nil && address.User == nil && loopback.Confidential(address)
 }

@@ -2,8 +2,10 @@ package validators
 
 import (
 	"path"
+	"strings"
 
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // Redirection judges the redirection itself. The file that it names is judged like any other that is read or written.
@@ -15,8 +17,7 @@ var Redirection = &Validator{
 		for _, piece := range s.Pieces {
 			switch {
 			case !piece.Redirect:
-			case piece.Effects[0].Kind == model.Send &&
-				!model.In("/dev/tcp/localhost /dev/tcp/127.0.0.1", path.Dir(piece.Effects[0].Path)):
+			case piece.Effects[0].Kind == model.Send && !isLocalSocket(piece.Effects[0].Path):
 				findings = append(findings,
 					risk(piece, "opens a network connection from the shell itself",
 						"Use a client that shows what it sends, as in `curl -s http://localhost:3000/`."))
@@ -26,4 +27,10 @@ var Redirection = &Validator{
 		}
 		return findings
 	},
+}
+
+// isLocalSocket reports whether a path is /dev/tcp/HOST/PORT with a host that is this machine.
+func isLocalSocket(file string) bool {
+	host, isTCP := strings.CutPrefix(path.Dir(file), "/dev/tcp/")
+	return isTCP && loopback.Is(host)
 }

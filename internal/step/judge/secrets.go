@@ -8,8 +8,8 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/validators"
+	"github.com/interlock/interlock/internal/loopback"
 	"github.com/interlock/interlock/internal/step/verdict"
-	"github.com/interlock/interlock/internal/web"
 )
 
 const secretOrigins = model.FromSecret | model.FromSecretVariable
@@ -56,7 +56,7 @@ func (p *policy) judgeHost(piece *model.Piece, host string) (model.Finding, bool
 			return model.MustMatch(strings.ToLower(pattern), host)
 		})
 	})
-	return finding, unlisted && !web.Loopback(host)
+	return finding, unlisted && !loopback.Is(host)
 }
 
 // carriesSecret counts a secret anywhere: a header or a login is where one goes to the wrong host.

@@ -7,6 +7,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // callKind is what a well-known function does with its first argument.
@@ -128,7 +129,7 @@ func (s *Scanner) called(owner Value, name string, all []Value) Value {
 func (s *Scanner) noteRemoteDelete(owner, name string, args []Value) {
 	isRequest := model.In("requests httpx axios got ky session client", owner) && name == "delete" && len(args) > 0
 	switch {
-	case isRequest && strings.Contains(args[0].Text, "://") && !scan.Mentions(args[0].Text, "//localhost //127.0.0.1"):
+	case isRequest && strings.Contains(args[0].Text, "://") && !loopback.In(args[0].Text):
 		s.Found.Destroy("asks a server to delete something", behaviour.PersonRuns)
 	case model.In("deleteMany delete_many delete_all destroy_all", name) && len(args) == 0,
 		model.In("dropDatabase drop_database drop_all flushall flushdb flushAll", name):

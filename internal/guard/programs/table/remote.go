@@ -8,6 +8,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // HandsOverProgram is why a remote shell asks.
@@ -53,24 +54,9 @@ func (c *Call) Download(file model.Word) {
 // SendsOperands is for a program that sends its operands to the network.
 func SendsOperands(c *Call) { c.Send(behaviour.Join(c.Operands)) }
 
-// hostOf is the host in a URL or in user@host:port, in lower case.
-func hostOf(address string) string {
-	if scheme, rest, found := strings.Cut(address, "://"); found && !strings.ContainsAny(scheme, "/?#") {
-		address = rest
-	}
-	if end := strings.IndexAny(address, "/?#"); end >= 0 {
-		address = address[:end]
-	}
-	address = address[strings.LastIndexByte(address, '@')+1:]
-	if colon := strings.LastIndexByte(address, ':'); colon > strings.LastIndexByte(address, ']') {
-		address = address[:colon]
-	}
-	return strings.ToLower(address)
-}
-
-// Loopback reports whether an address is on this machine.
+// Loopback reports whether an address leads to this machine, as 0.0.0.0 does for a client.
 func Loopback(address string) bool {
-	return model.In("localhost 127.0.0.1 0.0.0.0 [::1]", hostOf(address))
+	return loopback.In(address) || loopback.HostIn(address) == "0.0.0.0"
 }
 
 // Elsewhere reports whether a path is host:path or a URL.

@@ -28,7 +28,7 @@ func (e *Engine) jobs(calls *callPool, others []Job) []Job {
 		{"dropping old sign-ins", 10 * time.Minute, dropExpired(e, logins)},
 		{"dropping old forms", 10 * time.Minute, dropExpired(e, submissions)},
 		{"dropping old transcripts", time.Minute, dropExpired(e, transcripts)},
-		{"dropping old journals", time.Minute, e.dropJournals},
+		{"dropping old journals", time.Minute, draining(e, calls, expiredRecords)},
 		{"dropping old tallies", time.Hour, dropExpired(e, tallies)},
 		{"indexing quarantined texts", time.Hour, e.indexQuarantine},
 		{"checking the clock", 5 * time.Second, e.checkClock},

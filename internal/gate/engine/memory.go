@@ -16,21 +16,13 @@ import (
 
 func transcripts(tx *store.Tx) *store.Table[flow.Transcript] { return tx.Transcripts }
 
-// dropJournals deletes the records that have expired. Looking first keeps an idle gate from taking the write lock.
-func (e *Engine) dropJournals(ctx context.Context) error {
-	const chunk = 1000
-	for {
-		expired, err := view(ctx, e, func(tx *store.Tx) (bool, error) { return tx.Journals.AnyExpired(), nil })
-		if !expired {
-			return err
-		}
-		err = e.store.Update(ctx, func(tx *store.Tx) error {
-			tx.Journals.DropExpired(chunk)
+func expiredRecords(context.Context) backlog[store.ExpiredRecord] {
+	return backlog[store.ExpiredRecord]{
+		due: func(tx *store.Tx, limit int) []store.ExpiredRecord { return tx.Journals.Expired(limit) },
+		claim: func(tx *store.Tx, record store.ExpiredRecord) func() {
+			tx.Journals.Delete(record)
 			return nil
-		})
-		if err != nil {
-			return err
-		}
+		},
 	}
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // A Hash stands for a value of one member's. It is too long for anyone to find a second value that has it.
-type Hash [16]byte
+type Hash [12]byte
 
 // A Record is what one result, message or call added to a journal. A conversation has a journal, whose records
 // expire. A member has one too, for the marks of writes, and its records do not.

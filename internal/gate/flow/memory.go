@@ -148,18 +148,28 @@ func (m *Memory) Learn(values []string, by Voucher) {
 // vouch appends one record, of those offers that the source has not made lately.
 func (m *Memory) vouch(offers []offer, by Voucher) {
 	index, values := m.index(), make([]Hash, 0, len(offers))
-	seen := make(map[Hash]bool, len(offers))
 	for _, o := range offers {
 		value := m.hash(o.key)
 		earlier, known := index.voucher(value, by.Source, m.Now)
-		if !seen[value] && (!known || !m.recent(earlier.Until)) {
-			seen[value], values = true, append(values, value)
+		if !known || !m.recent(earlier.Until) {
+			values = append(values, value)
 		}
 	}
+	values = withoutRepeats(values)
 	values = values[:min(len(values), m.room())]
 	if len(values) > 0 {
 		m.Journals.Append(m.journal(), Record{Until: m.expiry().Unix(), By: by, Vouched: values})
 	}
+}
+
+// withoutRepeats keeps the order, so that a memory that is nearly full learns the start of a result.
+func withoutRepeats(values []Hash) []Hash {
+	seen := make(map[Hash]bool, len(values))
+	return slices.DeleteFunc(values, func(value Hash) bool {
+		repeated := seen[value]
+		seen[value] = true
+		return repeated
+	})
 }
 
 // Recall returns one source's word for a part, if it has given it.

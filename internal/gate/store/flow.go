@@ -20,7 +20,7 @@ type Question struct {
 func (tx *Tx) ForgetMemory(subject string, limit int) (more bool) {
 	prefix := flow.MemberJournal(subject)
 	tx.Journals.Fold(prefix)
-	more = tx.Journals.dropBelow(prefix, limit)
+	more = tx.Journals.dropBelow(prefix)
 	rows := tx.Transcripts.List(prefix, limit)
 	for _, row := range rows {
 		if !strings.HasPrefix(row.ID, prefix) {

@@ -15,6 +15,8 @@ type Machine interface {
 	Variable(name string) model.Word
 	// Exported reports whether any of the space-separated variables is in the program's environment.
 	Exported(names string) bool
+	// InheritsCredential reports whether a variable may come with a credential as its value, whatever its name.
+	InheritsCredential(name string) bool
 	// Splittable reports whether each name that a search prints stays whole when its output is split into words.
 	Splittable(found *model.Selection) bool
 	Facts() model.Facts

@@ -15,6 +15,9 @@ import (
 // maxReadEntries is how many folder entries are looked through for one recursive read.
 const maxReadEntries = 100_000
 
+// manyEntries is where asking git what it ignores becomes quicker than looking.
+const manyEntries = 2_000
+
 // CheckRead notes the secret that a read would give away. It says why the read cannot be proven, if it cannot.
 func (d *Disk) CheckRead(effect *model.Effect) string {
 	const harmlessDevices = "/dev/null /dev/stdin /dev/zero /dev/urandom /dev/random"
@@ -41,11 +44,15 @@ func (d *Disk) CheckRead(effect *model.Effect) string {
 	}
 	held, _ := d.holdingCredentials([]string{effect.Path}) // one file is never too many
 	effect.Secret = len(held) > 0
-	if !effect.Secret && redact.OftenHoldsCredential(path.Base(effect.Path)) {
+	if !effect.Secret &&
+		(redact.OftenHoldsCredential(path.Base(effect.Path)) || isBundle(effect.Path) && !effect.Measures) {
 		return d.readsLikelySecret(effect.Path)
 	}
 	return ""
 }
+
+// isBundle reports whether a file is named like an archive whose members can be read as they stand.
+func isBundle(file string) bool { return model.In(".tar .cpio", strings.ToLower(path.Ext(file))) }
 
 func (d *Disk) readsLikelySecret(file string) string {
 	return "reads " + d.setting.Places.Show(file) + ", a kind of file that often holds credentials"
@@ -103,7 +110,9 @@ type survey struct {
 	others  []string // files that are no secret by name
 	likely  []string // files that may well hold one, and so are not asked about but not proven either
 	secrets []string
-	doubt   string // why that may not be all
+	caches  []string // folders that tools make, which are large and so are left for last
+	seen    int      // entries
+	doubt   string   // why that may not be all
 }
 
 // surveyKey is all that a survey depends on.
@@ -132,6 +141,7 @@ func (d *Disk) survey(root string, only *model.Selection) *survey {
 	default:
 		s.walk(root)
 	}
+	s.walkCaches()
 	d.setting.Spend(len(s.others) / 16)
 	held, err := d.holdingCredentials(s.others)
 	if err != nil {
@@ -196,14 +206,31 @@ func (s *survey) selects(file string) bool {
 }
 
 func (s *survey) note(file string) {
-	if s.disk.setting.Places.Secret(file) {
+	places, name := s.disk.setting.Places, path.Base(file)
+	switch {
+	case inPackage(strings.TrimPrefix(file, places.Workspace)):
+		// Packages come with keys for their tests, which are no reason to ask.
+		if places.Secret(file) {
+			s.likely = append(s.likely, file)
+		}
+	case places.Secret(file):
 		s.secrets = append(s.secrets, file)
-		return
+	case !model.In(".pyc .o .class", path.Ext(name)):
+		s.others = append(s.others, file)
+		if !s.only.OnlyUntracked && (redact.OftenHoldsCredential(name) || isBundle(name)) {
+			s.likely = append(s.likely, file)
+		}
 	}
-	s.others = append(s.others, file)
-	if !s.only.OnlyUntracked && redact.OftenHoldsCredential(path.Base(file)) {
-		s.likely = append(s.likely, file)
+}
+
+// inPackage reports whether a path leads into one of the packages in a folder of dependencies.
+func inPackage(file string) bool {
+	for _, folder := range [...]string{"/node_modules/", "/site-packages/"} {
+		if _, below, found := strings.Cut(file, folder); found && strings.Contains(below, "/") {
+			return true
+		}
 	}
+	return false
 }
 
 // walkLikelyPlaces stands in for walking all of a home, which is slow and can make the system ask for leave.
@@ -231,16 +258,16 @@ func (s *survey) walkLikelyPlaces() {
 
 // walk goes breadth first, since secrets lie near the top.
 func (s *survey) walk(start string) {
-	d, seen := s.disk, 0
-	public := d.setting.Places.Public(s.root)
+	d, places := s.disk, s.disk.setting.Places
+	public := places.Public(s.root) && !model.Within(s.root, places.Workspace)
 	for folders := []string{start}; len(folders) > 0; folders = folders[1:] {
 		dir := folders[0]
-		if seen > maxReadEntries/50 && model.Output(path.Base(dir)) && d.skipsIgnored(s.only, dir) {
+		if s.seen > manyEntries && model.Output(path.Base(dir)) && !inPackage(dir) && d.skipsIgnored(s.only, dir) {
 			continue
 		}
 		entries, err := d.list(dir)
-		seen += len(entries) + 4
-		if err != nil || seen > maxReadEntries || !d.setting.Spend(1+len(entries)/16) {
+		s.seen += len(entries) + 4
+		if err != nil || s.seen > maxReadEntries || !d.setting.Spend(1+len(entries)/16) {
 			s.tooMany()
 			return
 		}
@@ -253,7 +280,10 @@ func (s *survey) walk(start string) {
 				s.noteLink(file)
 			case entry.Name == ".git" && s.selects(file+"/config"):
 				s.note(file + "/config") // which may hold a remote's password
-			case entry.Kind == model.Dir && !public && s.enters(file):
+			case entry.Kind == model.Dir && (public || !s.enters(file)):
+			case entry.Kind == model.Dir && model.Cache(entry.Name):
+				s.caches = append(s.caches, file)
+			case entry.Kind == model.Dir:
 				folders = append(folders, file)
 			case entry.Kind == model.File && !s.only.OnlyEmpty && s.selects(file):
 				s.note(file)
@@ -262,27 +292,54 @@ func (s *survey) walk(start string) {
 	}
 }
 
+// walkCaches looks through what tools make, where people also leave secrets, as in .venv/.env.
+func (s *survey) walkCaches() {
+	var ignored []string
+	if s.only.SkipsIgnored && slices.ContainsFunc(s.caches, holdsPackages) {
+		ignored, _ = s.disk.setting.Facts.IgnoredFolders(s.root) // without an answer, all are looked through
+	}
+	for ; len(s.caches) > 0 && s.seen <= maxReadEntries; s.caches = s.caches[1:] {
+		dir := s.caches[0]
+		isIgnored := slices.ContainsFunc(ignored, func(folder string) bool { return model.Within(dir, folder) })
+		if !isIgnored && (path.Base(dir) != "node_modules" || !s.selectsOnlyCode()) {
+			s.walk(dir)
+		}
+	}
+}
+
+// holdsPackages reports whether a cache may be large enough that asking git is quicker than looking through it.
+func holdsPackages(dir string) bool { return !strings.HasSuffix(strings.TrimRight(dir, "_"), "cache") }
+
+// selectsOnlyCode reports whether no selected file can be a secret by its name.
+func (s *survey) selectsOnlyCode() bool {
+	isOther := func(name string) bool { return !model.In(".go .js .mjs .py .ts .tsx .jsx .md", path.Ext(name)) }
+	return len(s.only.Names) > 0 && !slices.ContainsFunc(s.only.Names, isOther) &&
+		len(s.disk.setting.Places.Secrets) == 0
+}
+
 func (d *Disk) unhiding(only *model.Selection, dir string, entries []model.Entry) *model.Selection {
 	return only.Unhiding(entries, func(name string) string { return d.Content(d.Real(dir, name, true)).Text })
 }
 
-// enters leaves out what tools make, and what the read does not reach.
+// enters leaves out git's own folder, and what the read does not reach.
 func (s *survey) enters(dir string) bool {
-	name := path.Base(dir)
-	if name == ".git" || model.Cache(name) && name != ".terraform" {
-		return false
-	}
-	return s.only.Enters(strings.TrimPrefix(dir[len(s.root):], "/"))
+	return path.Base(dir) != ".git" && s.only.Enters(strings.TrimPrefix(dir[len(s.root):], "/"))
 }
 
 // noteLink looks at a link that the program follows, or is handed by name. What was moved counts as one.
 func (s *survey) noteLink(link string) {
 	d, places := s.disk, s.disk.setting.Places
-	if !s.only.FollowsLinks && (s.only.Root.Text == "" && d.made[link] == nil || !s.selects(link)) {
+	isFollowed := s.only.FollowsLinks || s.only.Root.Text != "" || d.made[link] != nil
+	if !s.only.FollowsLinks && !s.selects(link) || !isFollowed && inPackage(link) {
 		return
 	}
 	target := d.Real("/", link, true)
 	switch {
+	case !isFollowed:
+		// The grep -r of BusyBox reads through a link to a file all the same.
+		if d.Kind(target) == model.File && (places.Secret(target) || !places.OpenToAgent(target)) {
+			s.doubt = "may follow the link " + places.Show(link)
+		}
 	case d.Kind(target) == model.File && s.selects(link) && (places.Secret(target) || places.Secret(link)):
 		s.secrets = append(s.secrets, target)
 	case places.Secret(target) || places.AtOrAboveSecrets(target):

@@ -16,6 +16,7 @@ func (oneFile) Path(file model.Word) string      { return behaviour.Under("/work
 func (oneFile) Variable(string) model.Word       { return model.UnknownWord(0) }
 func (oneFile) Splittable(*model.Selection) bool { return false }
 func (oneFile) Facts() model.Facts               { return model.NoFacts{} }
+func (oneFile) InheritsCredential(string) bool   { return false }
 func (oneFile) Exported(string) bool             { return false }
 
 func (oneFile) History() History { return History{} }

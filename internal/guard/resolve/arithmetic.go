@@ -137,6 +137,9 @@ func (x *expander) test(expr syntax.TestExpr) truth {
 		if expr.Op == syntax.TsVarSet || expr.Op == syntax.TsRefVar {
 			x.variableName(operand, expr)
 		}
+		if expr.Op == syntax.TsFdTerm {
+			x.evaluate(operand, expr, 0) // as zsh does
+		}
 		return compare(model.Literal(expr.Op.String()), operand)
 	case *syntax.BinaryTest:
 		return x.binaryTest(expr)

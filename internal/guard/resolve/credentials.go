@@ -27,6 +27,20 @@ func (x *expander) checkCredential(exp *syntax.ParamExp, values []model.Word) {
 		slices.ContainsFunc(values, mayHoldPassword) {
 		x.doubt(exp, x.f, "is named like an address, which may hold a password")
 	}
+	isInherited := func(value model.Word) bool { return !value.Known() }
+	if exp != x.testedForPresence && exp.Param != nil && !exp.Length && slices.ContainsFunc(values, isInherited) &&
+		x.inheritsCredential(exp.Param.Value) {
+		x.doubt(exp, x.f, "holds what may be a credential")
+	}
+}
+
+// inheritsCredential looks at the value that a variable has here, where the agent's shell gets its own from.
+func (r *resolver) inheritsCredential(name string) bool {
+	return r.Getenv != nil && redact.MayBeCredential(r.Getenv(name))
+}
+
+func (m *machine) InheritsCredential(name string) bool {
+	return m.r.inheritsCredential(name)
 }
 
 // presenceTest is the parameter of test -n "$name" and [ -z "$name" ], or nil.

@@ -23,7 +23,7 @@ import (
 type Setting struct {
 	Dir      string                   // absolute, with links followed
 	Known    map[string]string        // the variables whose values are known; all others are unknown
-	Getenv   func(name string) string // says which other variables are exported; their values are not used
+	Getenv   func(name string) string // says which other variables are exported; no proof rests on their values
 	Name     string                   // $0, when the text is a script whose name is known
 	Args     []string                 // its arguments; nil when they are not known
 	Places   *model.Places

@@ -157,16 +157,17 @@ func (s *Script) Describe(c *behaviour.Recorder) {
 			s.reach(c, i)
 		}
 	}
-	if s.doubted != "" && s.mayReachOut() {
+	if s.mayReachOut() {
 		c.Unproven("has a program that versions of awk may read differently")
 	}
 }
 
-// mayReachOut reports whether any way of splitting the doubted text into tokens could do more than print.
+// mayReachOut reports whether any way of splitting the text into tokens could do more than print. A name that
+// reaches out counts even in a string or a pattern.
 func (s *Script) mayReachOut() bool {
 	doubted, whole := strings.ReplaceAll(s.doubted, "\\\n", ""), strings.ReplaceAll(s.text, "\\\n", "")
 	for name := range strings.FieldsSeq(awkReaching) {
-		if strings.Contains(doubted, name) {
+		if strings.Contains(whole, name) {
 			return true
 		}
 	}

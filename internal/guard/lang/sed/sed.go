@@ -13,6 +13,8 @@ type Script struct {
 	Reads, Writes []string
 	Commands      []string // shell code; empty when it is taken from the input
 	Unread        bool     // reading stopped at something that is not a known form
+	// Ambiguous is set where a sed that takes no notice of brackets could find a command that opens or runs something.
+	Ambiguous bool
 }
 
 // Read accepts only forms that GNU and BSD sed both read as it does, or else refuse.
@@ -56,9 +58,13 @@ func (s *Script) delimiter() (end byte, ok bool) {
 
 func (s *Script) pattern() (end byte, ok bool) {
 	end, ok = s.delimiter()
-	if ok {
-		_, ok = s.Delimited(end, true)
+	if !ok {
+		return end, false
 	}
+	plain := s.Cursor
+	plain.Delimited(end, false)
+	_, ok = s.Delimited(end, true)
+	s.Ambiguous = s.Ambiguous || plain != s.Cursor && strings.ContainsAny(plain.Rest, "wWrRe")
 	return end, ok
 }
 

@@ -58,11 +58,11 @@ var Tools = []table.Program{
 		Names: "workmux", Style: options.Last,
 		Queries: "--version --help",
 		Commands: []table.Program{
-			{Names: "status list wait", Does: table.Harmless, Options: "--json --status= --timeout="},
+			// These tidy its own records, and start git and tmux.
+			{Names: "status list wait", Does: table.Builds, Options: "--json --status= --timeout="},
 			{Names: "run", Describe: describeWorkmuxRun},
 		},
-		Proven: []string{"workmux wait fix --timeout 60"},
-		Quiet:  []string{"workmux capture fix"},
+		Quiet:  []string{"workmux wait fix --timeout 60", "workmux capture fix"},
 		Denied: []string{"workmux run fix -- rm -rf ~"},
 	},
 }

@@ -54,13 +54,13 @@ var Go = []table.Program{
 			{Names: "env", Does: table.Harmless, Options: "-json -changed !-w !-u", Describe: describeGoEnv},
 			{Names: "doc", Does: table.Harmless, Options: "-C@ -all -c -cmd -short -src -u", Describe: describeGoQuery},
 			{
-				Names:    "list",
-				Does:     table.Harmless,
+				Names:    "list", // it downloads whatever the project's modules need
+				Does:     table.Builds,
 				Options:  "-C@ -m -e -u -json -deps -test -find -versions -retracted -f= -tags=",
 				Describe: describeGoQuery,
 			},
 			{Names: "mod", Commands: []table.Program{
-				{Names: "graph why verify", Does: table.Harmless, Options: "-m -vendor", Describe: describeGoQuery},
+				{Names: "graph why verify", Does: table.Builds, Options: "-m -vendor", Describe: describeGoQuery},
 				{
 					Names:    "tidy download vendor init",
 					Does:     table.Builds,
@@ -106,10 +106,10 @@ var Go = []table.Program{
 		},
 		Proven: []string{
 			"go version", `head "$(go env GOMODCACHE)/x.org/y@v1/y.go"`, "go doc -all fmt.Println",
-			"go list -m -f '{{.Dir}}' all", "go mod why -m x.org/y",
 		},
 		Quiet: []string{
 			"go test -race -run X ./...", "go test -exec ./x.sh ./...", "go build -o app.db .", "go env -w GOFLAGS=-x",
+			"go list -m -f '{{.Dir}}' all", "go mod why -m x.org/y",
 			"go list -export ./...", "go doc -http", "go list -m x.org/y@latest",
 			"go test $(go list ./...)", `go doc "x.org/$NAME"`, "go run ./cmd/app --force", "go get x.org/y@v1",
 		},

@@ -22,10 +22,10 @@ const (
 // pipCommands are those of pip and uv pip.
 var pipCommands = []table.Program{
 	{
-		Names: "list freeze show check",
-		Does:  table.Harmless,
-		Options: "[vqfl] --format= --editable --exclude-editable --not-required --local --user --files --all " +
-			"!-o,--outdated",
+		// No --local: pip show takes it for the start of --local-log, and writes to the file that follows.
+		Names:    "list freeze show check",
+		Does:     table.Builds,
+		Options:  "[vqfl] --format= --editable --exclude-editable --not-required --files --all !-o,--outdated",
 		Describe: describePipQuery,
 	},
 	{Names: "install sync", Does: table.Builds, Options: pipInstallOptions, Describe: describePipInstall},
@@ -41,10 +41,10 @@ var PythonPackages = []table.Program{
 		Queries:  table.About + " -V",
 		Options:  "[qv] --disable-pip-version-check",
 		Commands: pipCommands,
-		Proven:   []string{"pip3 list --format=json", "pip show -f requests", "pip --version"},
+		Proven:   []string{"pip --version"},
 		Quiet: []string{
 			"pip install -e '.[dev]'", "pip install requests", "pip uninstall -y requests", "pip list --log x",
-			"pip --python ./x list",
+			"pip --python ./x list", "pip show --local log.txt requests",
 		},
 		Asks: []string{"pip uninstall --break-system-packages requests", "pip config get global.password"},
 	},
@@ -206,7 +206,7 @@ var PythonPackages = []table.Program{
 
 const removesEnvironment = "removes a whole environment, with all that was installed in it"
 
-// describePipQuery proves pip's own look-ups. uv first asks the project's own Python about itself.
+// describePipQuery is for look-ups, which start the project's own Python, and git for a package that is being edited.
 func describePipQuery(c *table.Call) {
 	table.KnownOperands(c)
 	if c.Has("-f") && c.Command != "show" {
@@ -215,10 +215,7 @@ func describePipQuery(c *table.Call) {
 	if c.Has("-o") {
 		c.Fetch()
 	}
-	if c.Name == "uv" {
-		c.Build()
-		ownOptions(c)
-	}
+	ownOptions(c)
 }
 
 // describePipInstall is plain when it installs the project or its listed requirements.

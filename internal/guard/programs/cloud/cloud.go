@@ -15,13 +15,9 @@ import (
 
 const (
 	// awsSelecting only narrows a read. None of them names another endpoint or a file to write.
-	awsSelecting = "--filters= --filter= --max-items= --max-results= --page-size= --limit= --instance-ids= " +
-		"--group-ids= --vpc-ids= --subnet-ids= --image-ids= --owners= " +
-		"--name= --names= --stack-name= --cluster= --clusters= --services= --service-name= --tasks= --table-name= " +
-		"--bucket= --prefix= --key= --role-name= --user-name= " +
-		"--policy-arn= --function-name= --repository-name= --db-instance-identifier= --log-group-name= " +
-		"--log-group-name-prefix= --log-stream-name= --start-time= " +
-		"--end-time= --filter-pattern= --order-by= --descending --hosted-zone-id= --secret-id= --queue-url="
+	awsSelecting = "--filters= --max-items= --page-size= --limit= --instance-ids= --group-ids= --vpc-ids= " +
+		"--subnet-ids= --image-ids= --owners= --cluster= --table-name= --bucket= --prefix= --key= --role-name= " +
+		"--user-name= --repository-name= --db-instance-identifier= --log-group-name= --log-group-name-prefix="
 )
 
 // Providers are the clients of clouds and hosts. Reads are proven only for services whose descriptions hold no
@@ -37,7 +33,7 @@ var Providers = []table.Program{
 			"!--debug",
 		Proven: []string{
 			"aws sts get-caller-identity", "aws --profile dev s3 ls s3://a --recursive",
-			"aws ec2 describe-instances --filters Name=a,Values=b", "aws logs tail /a --since 1h",
+			"aws ec2 describe-instances --filters Name=a,Values=b",
 		},
 		Quiet: []string{
 			"aws ec2 --name list-tables describe-instances",
@@ -87,26 +83,23 @@ var Providers = []table.Program{
 			{
 				Names:    "configure",
 				Describe: describeAWSConfigure,
-				Commands: []table.Program{{Names: "list list-profiles", Does: table.Harmless, Operands: table.None}},
+				Commands: []table.Program{{Names: "list-profiles", Does: table.Harmless, Operands: table.None}},
 			},
 			{
 				Names: "*", Style: options.Last,
 				Does:     table.Harmless,
-				Options:  awsSelecting + " --since= --follow --format= !--body<",
+				Options:  awsSelecting + " !--body<",
 				DryRun:   "--dry-run --generate-cli-skeleton",
 				Describe: describeAWS,
 			},
 		},
 	},
 	{
-		Names: "gcloud", Style: options.Last, Does: table.Harmless, Describe: describeGcloud,
+		Names: "gcloud", Style: options.Last, Describe: describeGcloud,
 		Options: "--project= --region= --zone= --location= --format= --filter= --limit= --sort-by= --freshness= " +
 			"-q,--quiet --version !--command= !--secret=",
-		Proven: []string{
-			"gcloud projects list", "gcloud compute instances list --project shop", "gcloud config get-value project",
-			"gcloud auth list",
-		},
 		Quiet: []string{
+			"gcloud projects list", "gcloud config get-value project",
 			"gcloud run deploy web", "gcloud compute instances create list", "gcloud run services describe web",
 			"gcloud projects delete --help",
 		},
@@ -120,12 +113,11 @@ var Providers = []table.Program{
 	{
 		Names:   "gsutil s3cmd azcopy",
 		Options: "-m -q !-o= !-h=",
-		Proven:  []string{"gsutil ls -l gs://a"},
 		Quiet:   []string{"gsutil -m cp -r dist gs://a", "gsutil rsync -dn dist gs://a"},
 		Asks:    []string{"gsutil -m rm -r gs://a", "gsutil rsync -rd dist gs://a"},
 		Denied:  []string{"gsutil cp .env gs://a"},
 		Commands: []table.Program{
-			{Names: "ls du", Does: table.Fetches, Options: "[lLrhsab]", Describe: onlyBuckets},
+			{Names: "ls du"},
 			{
 				Names:  "rm rb del remove",
 				Does:   table.Destroys,
@@ -145,13 +137,11 @@ var Providers = []table.Program{
 	},
 	{
 		Names: "az", Style: options.Last,
-		Does:     table.Harmless,
 		Describe: describeAzure,
 		DryRun:   "--dryrun --dry-run --what-if",
 		Options: "-g,--resource-group= -n,--name= -o,--output= --query= --subscription= -l,--location= --all " +
 			"--version !--mode= !-m,--method=",
-		Proven: []string{"az account show", "az vm list -g shop -o table"},
-		Quiet:  []string{"az group create -n a", "az vm show -n @README.md", "az webapp config show"},
+		Quiet: []string{"az group create -n a", "az vm show -n @README.md", "az webapp config show"},
 		Asks: []string{
 			"az group delete -n shop -y", "az keyvault secret show -n a", "az storage account keys list",
 			"az account get-access-token", "az storage blob delete-batch",
@@ -208,13 +198,6 @@ func describeByVerb(c *table.Call) {
 
 func inBucket(file model.Word) bool { return strings.Contains(file.Text, "://") }
 
-func onlyBuckets(c *table.Call) {
-	if c.Name != "gsutil" ||
-		slices.ContainsFunc(c.Operands, func(w model.Word) bool { return !strings.HasPrefix(w.Text, "gs://") }) {
-		c.Unproven("may contact another host")
-	}
-}
-
 func describeBucketCopy(c *table.Call) {
 	if len(c.Operands) < 2 || c.Command == "rsync" && c.Has("-n --dry-run") {
 		return
@@ -228,35 +211,17 @@ func describeBucketCopy(c *table.Call) {
 }
 
 const (
-	awsPlainReads = "sts:get-caller-identity logs:tail logs:describe-* logs:filter-log-events logs:get-log-events " +
-		"s3api:list-* s3api:head-* iam:list-* iam:get-role " +
-		"iam:get-user iam:get-policy* ec2:describe-instances ec2:describe-instance-status " +
-		"ec2:describe-instance-types ec2:describe-vpcs ec2:describe-subnets " +
-		"ec2:describe-security-groups ec2:describe-volumes ec2:describe-snapshots ec2:describe-images " +
-		"ec2:describe-regions ec2:describe-addresses " +
-		"ec2:describe-route-tables ec2:describe-availability-zones rds:describe-* ecs:list-* ecs:describe-services " +
-		"ecs:describe-clusters eks:list-* eks:describe-cluster " +
-		"ecr:describe-* ecr:list-* dynamodb:list-* dynamodb:describe-* cloudformation:list-stack* " +
-		"cloudformation:describe-stack* cloudwatch:describe-* cloudwatch:list-* " +
-		"route53:list-* elbv2:describe-load-balancers elbv2:describe-target-* sqs:list-queues sns:list-topics " +
-		"acm:list-* secretsmanager:list-* " +
-		"secretsmanager:describe-secret ssm:describe-parameters autoscaling:describe-auto-scaling-*"
+	awsPlainReads = "sts:get-caller-identity logs:describe-log-groups logs:describe-log-streams s3api:list-buckets " +
+		"s3api:list-objects-v2 s3api:head-bucket s3api:head-object iam:list-users iam:list-roles iam:get-role " +
+		"iam:get-user ec2:describe-instances ec2:describe-instance-status ec2:describe-vpcs ec2:describe-subnets " +
+		"ec2:describe-security-groups ec2:describe-volumes ec2:describe-images ec2:describe-regions " +
+		"rds:describe-db-instances rds:describe-db-clusters ecs:list-clusters ecs:list-services ecs:list-tasks " +
+		"eks:list-clusters ecr:describe-repositories ecr:describe-images ecr:list-images dynamodb:list-tables " +
+		"dynamodb:describe-table cloudformation:list-stacks route53:list-hosted-zones sqs:list-queues sns:list-topics"
 	awsCredentials = "get-secret-value batch-get-secret-value get-login-password get-login get-authorization-token " +
 		"get-session-token get-federation-token get-token " +
 		"assume-role assume-role-with-web-identity assume-role-with-saml create-access-key get-role-credentials " +
 		"generate-db-auth-token get-password-data decrypt"
-	gcloudPlainReads = "projects:list projects:describe config:list config:get config:get-value " +
-		"config:configurations:list auth:list services:list organizations:list " +
-		"compute:instances:list compute:disks:list compute:networks:list compute:zones:list compute:regions:list " +
-		"compute:addresses:list compute:firewall-rules:list " +
-		"container:clusters:list run:services:list run:revisions:list functions:list sql:instances:list " +
-		"sql:databases:list iam:service-accounts:list secrets:list " +
-		"storage:ls storage:buckets:list logging:read builds:list artifacts:repositories:list pubsub:topics:list " +
-		"projects:get-iam-policy version"
-	azurePlainReads = "account:show account:list group:list group:show group:exists resource:list vm:list vm:show " +
-		"aks:list aks:show acr:list acr:show webapp:list " +
-		"functionapp:list keyvault:list storage:account:list storage:account:show network:vnet:list sql:server:list " +
-		"role:assignment:list version"
 )
 
 // readsAWSValues is for values that aws takes from a file or a URL.
@@ -273,17 +238,14 @@ func readsAWSValues(c *table.Call) {
 }
 
 func describeAWS(c *table.Call) {
-	operation, plain := c.Operand(0), false
+	operation := c.Operand(0)
 	// aws picks the operation before it knows that operation's options, so the value of one may be picked.
 	if len(c.Args) > 1 && strings.HasPrefix(c.Args[0].Text, "-") && destructiveVerb(c.Args[1].Text) {
 		operation = c.Args[1].Text
 	}
-	for pattern := range strings.FieldsSeq(awsPlainReads) {
-		plain = plain || model.MustMatch(pattern, c.Command+":"+operation)
-	}
 	readsAWSValues(c)
 	c.Fetch()
-	if !plain || c.HasOperand("help") {
+	if !model.In(awsPlainReads, c.Command+":"+operation) || len(c.Operands) > 1 {
 		c.Unproven("may do more than read")
 	}
 	switch {
@@ -305,29 +267,8 @@ func describeAWSConfigure(c *table.Call) {
 	}
 }
 
-// readsPlainly proves a call whose first operands spell one of the commands in list, as in group:list.
-func readsPlainly(c *table.Call, list string) {
-	c.Fetch()
-	command := ""
-	for _, operand := range c.Operands[:min(len(c.Operands), 4)] {
-		command += operand.Text
-		if model.In(list, command) {
-			return
-		}
-		command += ":"
-	}
-	if len(c.Args) != 1 || !c.Has("--version") {
-		c.Unproven("may do more than read")
-	}
-}
-
 func describeGcloud(c *table.Call) {
-	readsPlainly(c, gcloudPlainReads)
-	// A format may ask for fields that a listing leaves out, such as an instance's metadata.
-	if c.Operand(0) == "config" && redact.SecretName(c.Operand(2)) ||
-		c.Has("--format") && model.In("compute run functions builds container", c.Operand(0)) {
-		c.Unproven("may print settings that hold credentials")
-	}
+	c.Fetch()
 	switch code, remote := c.Value("--command"); {
 	case remote && c.HasOperand("ssh"):
 		c.RunRemotely("a cloud machine", code)
@@ -363,10 +304,7 @@ func describeBigQuery(c *table.Call) {
 }
 
 func describeAzure(c *table.Call) {
-	readsPlainly(c, azurePlainReads)
-	if given := behaviour.Join(c.Args); !given.Known() || strings.Contains(given.Text, "@") {
-		c.Unproven("may take a value from a file")
-	}
+	c.Fetch()
 	switch {
 	case strings.EqualFold(c.OptionText("--mode"), "complete"), strings.EqualFold(c.OptionText("--method"), "delete"),
 		c.HasOperand("deallocate"):

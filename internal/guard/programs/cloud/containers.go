@@ -91,7 +91,7 @@ var Containers = []table.Program{
 				Options:  dockerListing + " --digests",
 				Describe: describeContainerList,
 			},
-			{Names: "version info port diff stats", Does: table.Fetches, Options: "--format= --no-stream -a,--all"},
+			{Names: "version port stats", Does: table.Fetches, Options: "--format= --no-stream -a,--all"},
 			{
 				Names:    "build",
 				Does:     table.Builds,
@@ -109,10 +109,10 @@ var Containers = []table.Program{
 					Safer: "Remove your own with `docker rm NAME`.",
 				},
 			}},
-			{Names: "top", Does: table.Fetches, Describe: describeContainerTop},
+			{Names: "info diff top"},
 			{
 				Names:    "network context",
-				Commands: []table.Program{{Names: "ls list show inspect", Does: table.Fetches, Options: dockerListing}},
+				Commands: []table.Program{{Names: "ls list show", Does: table.Fetches, Options: dockerListing}},
 			},
 			{Names: "image", Commands: []table.Program{
 				containerList, containerStop,
@@ -128,7 +128,7 @@ var Containers = []table.Program{
 				},
 			}},
 			{Names: "system", Commands: []table.Program{
-				{Names: "df info", Does: table.Fetches, Options: "-v,--verbose --format="},
+				{Names: "df", Does: table.Fetches},
 				{
 					Names: "prune reset",
 					Does:  table.Destroys,
@@ -218,7 +218,7 @@ var composeCommands = []table.Program{
 	{
 		Names:   "ps ls images port version",
 		Does:    table.Fetches,
-		Options: "-a,--all -q,--quiet --services --status= --filter= --format= --no-trunc --short",
+		Options: "-a,--all -q,--quiet --services --status= --filter= --short",
 	},
 	{Names: "build", Does: table.Builds, Options: "--no-cache --pull -q,--quiet"},
 	{
@@ -266,7 +266,7 @@ func describeInspect(c *table.Call) {
 		field = strings.TrimPrefix(strings.TrimSpace(field), "json ")
 		plain = plain && !strings.ContainsAny(field, " \t\n|($\"`") &&
 			scan.StartsWithAny(field,
-				".State .NetworkSettings .Name .Id .Image .Created .RestartCount .Mounts .Config.Image")
+				".State .NetworkSettings .Name .Id .Image .Created .RestartCount .Config.Image")
 	}
 	if !plain {
 		c.Unproven("may print a container's environment, which may hold credentials")
@@ -287,16 +287,27 @@ func describeImagePrune(c *table.Call) {
 	}
 }
 
-func describeContainerTop(c *table.Call) {
-	if len(c.Operands) > 1 {
-		c.Unproven("gives ps options, which may print environments")
-	}
-}
-
 func describeContainerList(c *table.Call) {
+	// A container's command line and labels may hold credentials.
+	if c.Has("--no-trunc") || !plainListing(c.OptionText("--format")) {
+		c.Unproven("may print whole command lines and labels")
+	}
 	if !c.Has("-f -l -n") && len(c.Operands) == 0 {
 		c.ListsEverything()
 	}
+}
+
+// plainListing reports whether a format for a listing only picks columns that say what runs, and where.
+func plainListing(format string) bool {
+	const columns = ".ID .Names .Name .Image .Status .State .Ports .Repository .Tag .Size .CreatedAt .RunningFor " +
+		".CreatedSince .Service .Health"
+	for _, action := range strings.Split(format, "{{")[1:] {
+		column, _, _ := strings.Cut(action, "}}")
+		if !model.In(columns, strings.TrimSpace(column)) {
+			return false
+		}
+	}
+	return format != "json" && !strings.Contains(format, model.Hole)
 }
 
 func describeContainerStop(c *table.Call) {

@@ -15,14 +15,9 @@ const (
 	kubeSelecting                = "-A,--all-namespaces -l,--selector= --field-selector= "
 	kubeDryRunFirst model.Advice = "See what it would remove with `kubectl delete ns NAME --dry-run=server`, and let " +
 		"the person confirm."
-	// kubePlainKinds are shown in full without a prompt. Others, custom kinds included, may hold credentials.
-	kubePlainKinds = "po pod pods deploy deployment deployments svc service services no node nodes ns namespace " +
-		"namespaces ing ingress ingresses ev event events " +
-		"rs replicaset replicasets sts statefulset statefulsets ds daemonset daemonsets job jobs cj cronjob cronjobs " +
-		"pv pvc ep endpoints hpa all crd crds " +
-		"sa serviceaccount serviceaccounts sc storageclass netpol networkpolicy pdb cm configmap configmaps role " +
-		"roles rolebinding rolebindings " +
-		"clusterrole clusterroles clusterrolebinding clusterrolebindings persistentvolumeclaims persistentvolumes"
+	// kubePlainKinds are shown in full without a prompt. Others may hold credentials, as a pod's environment does.
+	kubePlainKinds = "svc service services no node nodes ns namespace namespaces ev event events pvc ep endpoints " +
+		"hpa crd crds netpol networkpolicy pdb role roles rolebinding rolebindings persistentvolumeclaims"
 )
 
 // Kubernetes is the clients of clusters. An option that picks another server or config file is not listed: it could
@@ -35,14 +30,15 @@ var Kubernetes = []table.Program{
 		Shared:   "-n,--namespace= --context= --request-timeout= --help !--kubeconfig= !--as= !-s,--server= !--token=",
 		Proven: []string{
 			"kubectl -n shop get pods -o wide", "kubectl logs -f deploy/web -c app --tail=20", "kubectl get secrets",
-			"kubectl describe pod web", "kubectl get deploy/web -o yaml",
+			"kubectl describe node a", "kubectl get svc/web -o yaml",
 		},
 		Quiet: []string{
 			"kubectl apply -f k8s", "kubectl delete pod web-1", "kubectl delete ns a --dry-run=client",
 			"kubectl exec web -- ls", "kubectl get pods --kubeconfig k.yml",
 			"kubectl get -f a.yml -o yaml", "kubectl get pods -o go-template-file=.env.example",
 			"kubectl rollout restart deploy/web", "kubectl get --raw /api",
-			"kubectl describe secret db", "kubectl describe widgets",
+			"kubectl describe pod web", "kubectl get cm -o yaml", "kubectl describe secret db",
+			"kubectl describe widgets",
 		},
 		Asks: []string{
 			"kubectl delete ns payments", "kubectl delete pods --all", "kubectl delete pvc a --dry-run=none",
@@ -76,7 +72,7 @@ var Kubernetes = []table.Program{
 				Options: "-l,--selector= -c,--container= -f,--follow -p,--previous --tail= --since= --since-time= " +
 					"--timestamps --all-containers --prefix",
 			},
-			{Names: "wait", Does: table.Fetches, Options: kubeSelecting + "--for= --timeout= --all"},
+			{Names: "wait"},
 			{
 				Names: "auth",
 				Commands: []table.Program{
@@ -86,7 +82,8 @@ var Kubernetes = []table.Program{
 			{
 				Names: "rollout",
 				Commands: []table.Program{
-					{Names: "status history", Does: table.Fetches, Options: "--timeout= -w,--watch --revision="},
+					{Names: "status", Does: table.Fetches, Options: "--timeout= -w,--watch"},
+					{Names: "history"},
 				},
 			},
 			{Names: "config", Commands: []table.Program{
@@ -157,7 +154,7 @@ var Kubernetes = []table.Program{
 			},
 			{
 				Names:    "repo",
-				Commands: []table.Program{{Names: "list ls", Does: table.Harmless, Options: "-o,--output="}},
+				Commands: []table.Program{{Names: "list ls"}},
 			},
 			{Names: "lint template", Does: table.Builds, Options: "-f,--values< --set= --strict --debug"},
 			{
@@ -210,6 +207,9 @@ func describeKubeDescribe(c *table.Call) {
 
 func describeKubeGet(c *table.Call) {
 	format, kinds := c.OptionText("-o"), kubeKinds(c)
+	if c.Has("--sort-by") && !scan.StartsWithAny(c.OptionText("--sort-by"), ".metadata. .status. .lastTimestamp") {
+		c.Unproven("may repeat the field that it sorts by")
+	}
 	if (format == "" || model.In("wide name", format)) && !c.Has("--template --raw") {
 		return
 	}

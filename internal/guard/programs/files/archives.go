@@ -26,9 +26,10 @@ var Archives = []table.Program{
 		Does:     table.Harmless,
 		Style:    options.Unparsed | options.Clusters | options.Attached,
 		Describe: describeTar,
-		Proven:   []string{"tar tzf a.tgz", "tar -xOf a.tar package/index.js", "tar --list --file=a.tar"},
+		Proven:   []string{"tar tzf a.tgz", "tar --list --file=a.tar"},
 		Quiet: []string{
-			"tar xzf a.tgz", "tar czf /tmp/a.tgz -C src .", "tar tf example.com:a.tar", "tar -tf a.tar -I ./x",
+			"tar -xOf a.tar conf", "tar xzf a.tgz", "tar czf /tmp/a.tgz -C src .", "tar tf example.com:a.tar",
+			"tar -tf a.tar -I ./x",
 			"tar xf a.tar -C /tmp/out", "tar czf a.tgz --exclude .env .",
 		},
 		Asks: []string{
@@ -44,7 +45,7 @@ var Archives = []table.Program{
 		Options:  "[lptvZ1qcon] -d=",
 		Style:    options.InOrder | options.Clusters,
 		Describe: describeUnzip,
-		Proven:   []string{"unzip -l a.zip", "unzip -p a.zip README.md", "zipinfo -1 a.zip"},
+		Proven:   []string{"unzip -l a.zip", "zipinfo -1 a.zip"},
 		Quiet:    []string{"unzip -o a.zip -d out", "unzip a.zip -l", "unzip -l --l a.zip"},
 		Asks:     []string{"unzip a.zip -d /etc"},
 	},
@@ -89,16 +90,11 @@ func tarArgs(args []model.Word) []model.Word {
 	return append(dashed, rest...)
 }
 
-// printsMembers is for an archive's members that go to the output. One that is named like a secret is one.
+// printsMembers is for an archive's members that go to the output. One that is named like a secret is one, and any
+// other name may be a folder's.
 func printsMembers(c *table.Call, members []model.Word) {
 	c.Each(model.Read, members)
-	mayBeSeveral := func(member model.Word) bool {
-		return strings.ContainsAny(member.Text, `*?[\`) || strings.HasSuffix(member.Text, "/") ||
-			c.Kind(member) == model.Dir
-	}
-	if len(members) == 0 || slices.ContainsFunc(members, mayBeSeveral) {
-		c.Unproven("prints members that it does not name, which may be secrets")
-	}
+	c.Unproven("prints what an archive holds, which may be secrets")
 }
 
 func describeTar(c *table.Call) {
@@ -129,7 +125,11 @@ func describeTar(c *table.Call) {
 		c.Each(model.Overwrite, c.Values("-f"))
 		return
 	}
-	c.Each(model.Read, c.Values("-f"))
+	for _, file := range c.Values("-f") {
+		if file.Text != "-" {
+			c.Add(model.Effect{Kind: model.Read, Target: file, Measures: !c.Has("-x -O")})
+		}
+	}
 	if c.Has("-O") {
 		printsMembers(c, c.Operands)
 	} else if c.Has("-x") {
@@ -175,7 +175,7 @@ func describeUnzip(c *table.Call) {
 		unpacks(c, dir)
 	case c.Has("-p -c"):
 		printsMembers(c, behaviour.After(c.Operands, 1))
-	case c.Name == "unzip" && !c.Has("-l -t -v -Z"):
+	case c.Name == "unzip" && !c.Has("-l -t") && (len(c.Args) == 0 || !strings.HasPrefix(c.Args[0].Text, "-Z")):
 		unpacks(c, dir)
 	}
 }

@@ -177,7 +177,7 @@ func describePrintenv(c *table.Call) {
 	for _, name := range c.Operands {
 		if table.SecretVariable(name.Text) {
 			c.Printing(model.UnknownWord(model.FromSecretVariable))
-		} else if !name.Known() || redact.AddressName(name.Text) {
+		} else if !name.Known() || redact.AddressName(name.Text) || c.Machine.InheritsCredential(name.Text) {
 			c.Unproven("may print a credential")
 		}
 	}

@@ -20,15 +20,15 @@ var Info = []table.Program{
 		Denied:   []string{"$(which rm) -rf /"},
 	},
 	{
-		Names:  "whoami id groups uname uptime nproc free tty locale logname lscpu uuidgen",
-		Does:   table.Harmless,
-		Style:  options.Inert,
-		Proven: []string{"uname -a; id -u"},
+		Names: "whoami groups uname uptime nproc free tty logname uuidgen locale lscpu", Style: options.Clusters,
+		Does: table.Harmless, Operands: table.None, Options: "[aghmnoprsv] --all",
+		Proven: []string{"uname -sm; free -h"}, Quiet: []string{"uuidgen -t", "uptime /var/log/wtmp"},
 	},
+	{Names: "id", Style: options.Clusters, Does: table.Harmless, Options: "[gGnru]", Proven: []string{"id -un"}},
 	{
-		Names: "getconf sw_vers vm_stat mdls", Does: table.Harmless, Style: options.SingleDash,
-		Options: "-productName -productVersion -buildVersion -name= -raw",
-		Proven:  []string{"getconf PAGESIZE", "sw_vers -productVersion"}, Quiet: []string{"mdls -plist out README.md"},
+		Names: "getconf sw_vers", Does: table.Harmless, Style: options.SingleDash,
+		Options: "-productName -productVersion -buildVersion",
+		Proven:  []string{"getconf PAGESIZE", "sw_vers -productVersion"},
 	},
 	{
 		Names: "date gdate", Style: options.Getopt,
@@ -39,23 +39,15 @@ var Info = []table.Program{
 		Quiet:    []string{"date 010112002030"},
 		Asks:     []string{"date -s 2030-01-01"},
 	},
-	{
-		Names:    "nvidia-smi",
-		Does:     table.Harmless,
-		Operands: table.None,
-		Options:  "-L,--list-gpus -q --query-gpu= --format=",
-		Proven:   []string{"nvidia-smi"},
-		Quiet:    []string{"nvidia-smi -r"},
-	},
-	{Names: "mdfind", Quiet: []string{"mdfind password"}}, // it searches the content of every file
+	{Names: "mdfind mdls vm_stat nvidia-smi", Quiet: []string{"mdfind password"}},
 	{Names: "xcode-select", Queries: "-p --print-path --version", Proven: []string{"xcode-select -p"}},
 	{
 		Names: "hostname", Style: options.Getopt,
 		Does:     table.Harmless,
 		Operands: table.None,
-		Options:  "[sfiId]",
-		Proven:   []string{"hostname -f"},
-		Quiet:    []string{"hostname other"},
+		Options:  "[s]",
+		Proven:   []string{"hostname -s"},
+		Quiet:    []string{"hostname other", "hostname -f"},
 	},
 }
 

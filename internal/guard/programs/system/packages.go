@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
-	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
 	"github.com/interlock/interlock/internal/guard/programs/table"
@@ -29,29 +28,17 @@ var Packages = []table.Program{
 				Safer:  simulateFirst,
 				DryRun: "--simulate",
 			},
-			{
-				Names:   "list show search policy depends rdepends",
-				Does:    table.Harmless,
-				Options: "[a] --installed --upgradable --names-only",
-			},
 		},
-		Proven: []string{"apt list --installed"},
-		Quiet:  []string{"sudo apt-get install -y jq", "apt-get -s remove jq", "apt -o Dir::Cache::pkgcache=x list"},
-		Asks:   []string{"sudo apt-get -y purge python3", "apt autoremove"},
+		Quiet: []string{"sudo apt-get install -y jq", "apt-get -s remove jq", "apt -o Dir::Cache::pkgcache=x list"},
+		Asks:  []string{"sudo apt-get -y purge python3", "apt autoremove"},
 	},
-	{
-		Names: "apt-cache", Style: options.Clusters | options.Anywhere,
-		Commands: []table.Program{
-			{Names: "search show policy depends rdepends madison", Does: table.Harmless, Options: "[n] --names-only"},
-		},
-		Proven: []string{"apt-cache policy jq"},
-	},
+	{Names: "apt-cache", Quiet: []string{"apt-cache policy jq"}},
 	{
 		Names:    "dpkg dpkg-query rpm pacman yay paru",
 		Does:     table.Harmless,
 		Style:    options.Unparsed,
 		Describe: describePackageDatabase,
-		Proven:   []string{"dpkg -l jq", "dpkg -S /bin/ls", "pacman -Qi jq"},
+		Proven:   []string{"dpkg -l jq", "dpkg -S /bin/ls"},
 		Quiet:    []string{"dpkg -i a.deb", "dpkg --dry-run -r jq", "rpm -qa", "pacman -Syu"},
 		Asks:     []string{"dpkg --purge jq", "rpm -e --nodeps glibc", "pacman -Rns jq"},
 	},
@@ -78,12 +65,6 @@ var Packages = []table.Program{
 				Safer:  behaviour.PersonRuns,
 				DryRun: "--dry-run -n",
 			},
-			{
-				Names:    "list ls leaves info deps search",
-				Does:     table.Harmless,
-				Options:  "[1] --versions --formula --cask --json? --installed --tree",
-				Describe: describeBrewQuery,
-			},
 			{Names: "shellenv", Describe: table.PrintsSetUp},
 			{
 				Names: "services",
@@ -93,7 +74,7 @@ var Packages = []table.Program{
 			},
 			{Names: "bundle", Describe: describeBrewBundle},
 		},
-		Proven: []string{"brew list --versions jq", "brew --prefix"},
+		Proven: []string{"brew --prefix"},
 		Quiet: []string{
 			"brew install jq", `eval "$(/opt/homebrew/bin/brew shellenv)"`, "brew info ./x.rb", "brew autoremove -n",
 		},
@@ -155,10 +136,8 @@ var Packages = []table.Program{
 
 // describePackageDatabase is for the tools whose first option says what they do.
 func describePackageDatabase(c *table.Call) {
-	queries := len(c.Args) > 0 &&
-		(strings.HasPrefix(c.Name, "dpkg") &&
-			model.In("-l -L -s -S -W --list --listfiles --status --search --print-architecture", c.Args[0].Text) ||
-			c.Name == "pacman" && model.In("-Q -Qi -Ql -Qo -Qs -Qe -Qq", c.Args[0].Text))
+	queries := len(c.Args) > 0 && strings.HasPrefix(c.Name, "dpkg") &&
+		model.In("-l -L -s -S -W --list --listfiles --status --search --print-architecture", c.Args[0].Text)
 	if queries {
 		c.Args = c.Args[1:]
 		c.Parse("", false)
@@ -175,15 +154,6 @@ func describePackageDatabase(c *table.Call) {
 	}
 	if c.Has(removals) && !c.Has("--dry-run --simulate --no-act --test --print") {
 		c.Destroy(table.RemovesPackages, behaviour.PersonRuns)
-	}
-}
-
-// describeBrewQuery proves a look-up by name. A path, a URL or a tap would be Ruby to run.
-func describeBrewQuery(c *table.Call) {
-	c.Fetch()
-	table.KnownOperands(c)
-	if scan.Mentions(behaviour.Join(c.Operands).Text, "/ : .rb .json .tar") {
-		c.Unproven("may load a formula from a file or a tap")
 	}
 }
 

@@ -42,9 +42,11 @@ var Processes = []table.Program{
 		Does:     table.Harmless,
 		Options:  "[abnPltwRUV] -i? -s? -p= -c= -u= -d= -F?",
 		Describe: describeLsof,
-		Proven:   []string{"lsof -nP -iTCP:3000 -sTCP:LISTEN", "lsof -ti :3000", "lsof +D src"},
-		Quiet:    []string{"lsof -i@example.com", "lsof -Db", "lsof +m README.md", "lsof -ti :3000 | xargs kill -9"},
-		Asks:     []string{"lsof -t -c node | xargs kill"},
+		Proven:   []string{"lsof -nP -iTCP:3000 -sTCP:LISTEN", "lsof -ti :3000", "lsof -n +D src"},
+		Quiet: []string{
+			"lsof -i :3000", "lsof -i@example.com", "lsof -Db", "lsof +m README.md", "lsof -ti :3000 | xargs kill -9",
+		},
+		Asks: []string{"lsof -t -c node | xargs kill"},
 	},
 	{
 		Names:    "ss netstat",
@@ -56,12 +58,7 @@ var Processes = []table.Program{
 		Proven:   []string{"ss -tlnp", "netstat -an"},
 		Asks:     []string{"ss -K dst example.com"},
 	},
-	{
-		Names: "top pstree vmstat iostat", Style: options.Clusters | options.Attached,
-		Does:    table.Harmless,
-		Options: "[abcp1] -n= -l= -o= -d= -s=",
-		Proven:  []string{"top -bn1", "top -l 1", "pstree -p 12"},
-	},
+	{Names: "top pstree vmstat iostat dmesg", Quiet: []string{"top -bn1", "dmesg -T"}},
 	{
 		Names:    "kill",
 		Style:    options.Unparsed,
@@ -100,17 +97,17 @@ var Processes = []table.Program{
 		Names: "systemctl", Style: options.Usual | options.Leading, Does: table.Harmless, Operands: table.None,
 		Shared: "--user --system --no-pager --no-legend --plain -l,--full -a,--all -q,--quiet -t,--type= --state= " +
 			"--failed -n,--lines= --version !--now !-H,--host= !--dry-run",
-		Proven: []string{"systemctl status nginx --no-pager", "systemctl --user is-active app", "systemctl --failed"},
+		Proven: []string{"systemctl --user is-active app", "systemctl --failed"},
 		Quiet: []string{
 			"sudo systemctl restart nginx", "systemctl --user stop app", "systemctl show app",
-			"systemctl reboot --dry-run",
+			"systemctl reboot --dry-run", "systemctl status nginx",
 		},
 		Asks: []string{
 			"sudo systemctl stop postgresql", "systemctl disable --now ufw", "systemctl restart sshd",
 			"systemctl reboot",
 		},
 		Commands: []table.Program{
-			{Names: "status is-active is-enabled is-failed is-system-running list-*", Does: table.Harmless},
+			{Names: "is-active is-failed list-units list-timers", Does: table.Harmless},
 			{Names: "stop disable mask kill restart clean", Describe: describeUnitChange},
 			{
 				Names:  "poweroff reboot halt kexec suspend hibernate rescue emergency isolate soft-reboot",
@@ -128,12 +125,10 @@ var Processes = []table.Program{
 		Asks:     []string{"service mysql stop", "service ssh restart"},
 	},
 	{
-		Names:  "launchctl",
-		Proven: []string{"launchctl list"},
-		Quiet:  []string{"launchctl load a.plist"},
-		Asks:   []string{"launchctl bootout system/a", "launchctl unload a.plist"},
+		Names: "launchctl",
+		Quiet: []string{"launchctl load a.plist"},
+		Asks:  []string{"launchctl bootout system/a", "launchctl unload a.plist"},
 		Commands: []table.Program{
-			{Names: "list", Does: table.Harmless, Operands: table.None},
 			{Names: "export", Describe: table.PrintsEnvironment},
 			{Names: "getenv", Describe: printsNamedVariable},
 			{
@@ -151,18 +146,8 @@ var Processes = []table.Program{
 		Asks:     []string{"pm2 delete all", "pm2 kill"},
 	},
 	{
-		Names: "journalctl", Style: options.Usual, Does: table.Harmless, Describe: describeJournal,
-		Options: "[aefkqrx] -# -u,--unit= -n,--lines? -b,--boot? -p,--priority= -o,--output= -S,--since= -U,--until= " +
-			"-g,--grep= -t= --user --no-pager --follow --disk-usage",
-		Proven: []string{"journalctl -u nginx -n 50 --no-pager"}, Asks: []string{"journalctl --vacuum-time=1s"},
-	},
-	{
-		Names: "dmesg", Style: options.Getopt,
-		Does:     table.Harmless,
-		Operands: table.None,
-		Options:  "[THkwx] -l,--level= --ctime",
-		Proven:   []string{"dmesg -T"},
-		Quiet:    []string{"dmesg -C"},
+		Names: "journalctl", Describe: describeJournal,
+		Quiet: []string{"journalctl -u nginx -n 50 --no-pager"}, Asks: []string{"journalctl --vacuum-time=1s"},
 	},
 	{
 		Names: "crontab", Does: table.Harmless, Options: "-l !-u= !-r", Describe: describeCrontab,
@@ -203,6 +188,9 @@ func describePgrep(c *table.Call) {
 func describeLsof(c *table.Call) {
 	if given := behaviour.Join(c.Args); strings.Contains(given.Text, "@") || !given.Known() && c.Has("-i") {
 		c.Unproven(looksUpHost)
+	}
+	if !c.Has("-n -t") {
+		c.Unproven("looks up the name of each address")
 	}
 	for _, state := range c.Values("-s") {
 		if state.Text != "" && !strings.Contains(state.Text, ":") {

@@ -50,10 +50,8 @@ var Tools = []table.Program{
 	},
 	{
 		Names:    "diskutil",
-		Does:     table.Harmless,
 		Describe: describeDiskutil,
-		Proven:   []string{"diskutil list"},
-		Quiet:    []string{"diskutil eject disk4"},
+		Quiet:    []string{"diskutil list", "diskutil eject disk4"},
 		Asks:     []string{"diskutil eraseVolume APFS New /Volumes/Old"},
 		Denied:   []string{"diskutil eraseDisk APFS New disk2", "diskutil apfs deleteContainer /dev/disk3"},
 	},
@@ -74,17 +72,8 @@ var Tools = []table.Program{
 	},
 	{Names: "pvcreate", Describe: erasesOperands, Denied: []string{"pvcreate /dev/sdb"}},
 	{
-		Names: "lsblk findmnt", Style: options.Clusters,
-		Does:    table.Harmless,
-		Options: "[abdflnpJT] -o,--output= -t",
-		Proven:  []string{"lsblk -f"},
-	},
-	{
 		Names:    "mount umount",
-		Does:     table.Harmless,
-		Operands: table.None,
 		Describe: describeMount,
-		Proven:   []string{"mount"},
 		Quiet:    []string{"umount /mnt/a"},
 		Asks:     []string{"umount -a", "mount -o remount,ro /"},
 	},
@@ -128,7 +117,7 @@ var Tools = []table.Program{
 	{
 		Names: "sysctl", Style: options.Clusters,
 		Does:     table.Harmless,
-		Options:  "[anhe]",
+		Options:  "[n]",
 		Describe: describeSysctl,
 		Proven:   []string{"sysctl -n hw.ncpu"},
 		Quiet:    []string{"sysctl -p"},
@@ -142,12 +131,10 @@ var Tools = []table.Program{
 		},
 	},
 	{
-		Names: "who w last lsb_release lspci lsusb lsmod", Style: options.Clusters,
-		Does:     table.Harmless,
-		Operands: table.None,
-		Options:  "[abcdhirsv] -#",
-		Proven:   []string{"lsb_release -a"},
+		Names: "lsb_release", Style: options.Clusters, Does: table.Harmless, Operands: table.None, Options: "[acdirs]",
+		Proven: []string{"lsb_release -a"},
 	},
+	{Names: "who w last lspci lsusb lsmod lsblk findmnt", Quiet: []string{"last", "lsblk -f"}},
 }
 
 func erasesOperands(c *table.Call) {
@@ -184,10 +171,6 @@ func describePartitioner(c *table.Call) {
 
 func describeDiskutil(c *table.Call) {
 	const erasing = "erase delete zerodisk randomdisk partition reformat"
-	if model.In("list info", c.Operand(0)) {
-		return
-	}
-	c.Unproven("may change a disk")
 	if scan.Mentions(strings.ToLower(c.Operand(0)+" "+c.Operand(1)), erasing) {
 		erasesDevices(c)
 	}
@@ -218,10 +201,10 @@ func describeFirewall(c *table.Call) {
 }
 
 func describeInterfaces(c *table.Call) {
-	shows := len(c.Operands) == 0 || len(c.Operands) == 1 && c.Name == "ifconfig" && len(c.Options) == 0
+	shows := c.Name == "ifconfig" && len(c.Operands) <= 1 && len(c.Options) == 0
 	if c.Name == "ip" {
-		shows = c.HasOnly("-4 -6") && model.In("a addr address r route l link neigh", c.Operand(0)) &&
-			(len(c.Operands) == 1 || model.In("show list get", c.Operand(1)))
+		shows = c.HasOnly("-4 -6") && model.In("a addr address r route l link", c.Operand(0)) &&
+			(len(c.Operands) == 1 || len(c.Operands) == 2 && c.Operand(1) == "show")
 	}
 	if !shows {
 		c.Unproven("may change the network")
@@ -236,7 +219,7 @@ func describeInterfaces(c *table.Call) {
 func describeSysctl(c *table.Call) {
 	if given := behaviour.Join(c.Operands); strings.Contains(given.Text, "=") {
 		c.Destroy("changes a setting of the kernel", behaviour.PersonRuns)
-	} else if !given.Known() || scan.Mentions(given.Text, "/ ..") {
+	} else if !given.Known() || scan.Mentions(given.Text, "/ .. proc") || len(c.Operands) == 0 {
 		c.Unproven("may change a setting of the kernel")
 	}
 }

@@ -30,9 +30,12 @@ func (p *Program) Behaviour(
 	}
 	c.Apply(p)
 	// Where the project's own code runs anyway, no reading of the arguments is worse.
-	if c.Ambiguous != "" &&
-		!slices.ContainsFunc(c.Out.Effects, func(e model.Effect) bool { return e.Kind == model.Build }) {
+	builds := slices.ContainsFunc(c.Out.Effects, func(e model.Effect) bool { return e.Kind == model.Build })
+	if c.Ambiguous != "" && !builds {
 		c.Unproven(c.Ambiguous)
+	}
+	if !p.Vouched && model.In(lookAlikes, name) && !builds {
+		c.Unproven("may differ from the program that it stands in for")
 	}
 	c.passesSweep()
 	return c.Out

@@ -9,15 +9,16 @@ import (
 // Refereed lists the programs that scripts/referee runs, and fails without. Only these have been seen to agree with
 // the option parser, so only for these does a loose style count. Any other is proven in its fixed form alone.
 const Refereed = "grep head tail echo cat nl wc rg jq sort uniq cut sed awk git gh ls find xargs tr printf test [ " +
-	"true false : sleep seq which type whereis egrep fgrep diff colordiff base64 base32 tac rev cmp comm paste fold " +
-	"fmt expand unexpand column od hexdump strings zcat bzcat xzcat md5sum shasum sha1sum sha256sum sha512sum cksum " +
-	"b2sum basename dirname yes expr factor numfmt cal clear bc gawk mawk nawk yq sd sponge dos2unix unix2dos " +
-	"dir stat df readlink realpath rm unlink mkdir rmdir touch cp mv ln install tee truncate shred mktemp du " +
-	"file tree " +
-	"fd fdfind tar bsdtar unzip zipinfo env printenv timeout nice time stdbuf whoami id groups uname uptime nproc " +
-	"free tty locale logname lscpu uuidgen date hostname ps pgrep pidof lsof ss netstat top pstree vmstat iostat " +
-	"systemctl journalctl dmesg lsblk findmnt sysctl who w last lsb_release lspci lsusb lsmod ip apt apt-cache " +
-	"psql pg_isready mysql mariadb sqlite3 docker docker-compose kubectl helm aws glab bd go npm pip"
+	"true false : sleep seq which type whereis egrep fgrep diff base64 tac rev cmp comm paste fold column od " +
+	"hexdump strings md5sum shasum sha1sum sha256sum sha512sum cksum b2sum basename dirname yes expr bc gawk mawk " +
+	"nawk yq sd sponge dos2unix unix2dos dir stat df readlink realpath rm unlink mkdir rmdir touch cp mv ln " +
+	"install tee truncate shred mktemp du file tree fd fdfind tar bsdtar unzip zipinfo env printenv timeout nice " +
+	"time stdbuf whoami id groups uname uptime nproc free tty locale logname lscpu uuidgen date hostname ps pgrep " +
+	"pidof lsof ss netstat systemctl sysctl lsb_release ip psql pg_isready mysql mariadb sqlite3 docker " +
+	"docker-compose kubectl helm aws glab bd go npm"
+
+// lookAlikes share an entry with a refereed program, since they can do the same harm. They are never proven by it.
+const lookAlikes = "podman nerdctl finch podman-compose oc kubecolor valkey-cli keydb-cli"
 
 // isRefereed also knows a GNU tool under the name that it has on a BSD system, as in ggrep.
 func isRefereed(name string) bool {

@@ -20,6 +20,9 @@ func (c *Call) Search(syntax model.PatternSyntax) *model.Search {
 	} else {
 		search.OnlyNames = search.OnlyNames || c.Has("-L")
 	}
+	if c.Has("-G --basic-regexp") || c.Has("-F --fixed-strings") && c.Has("-E -P --extended-regexp --perl-regexp") {
+		search.AnyLine = true // programs differ in which syntax wins
+	}
 	switch {
 	case c.Has("-F --fixed-strings"):
 		search.Syntax = model.Fixed

@@ -21,6 +21,7 @@ func describeGrep(c *table.Call) {
 	paths, search := c.PatternAndPaths(), c.Search(syntax)
 	if !c.Has("-r -R -d") {
 		c.Searches(search, paths, nil)
+		looksIntoFolders(c, paths)
 		if len(paths) == 0 && c.HasOnly(grepChoosing) {
 			passLines(c)
 		}
@@ -44,6 +45,21 @@ func describeGrep(c *table.Call) {
 	only.ExceptDirs = certainTexts(c.Values("--exclude-dir"))
 	c.Searches(search, behaviour.OrNoneFound(paths), only)
 	printsNames(c, search, paths, only)
+}
+
+// looksIntoFolders is for ugrep, which some agents run in place of grep. It searches the files in a folder that it is
+// given, even without -r.
+func looksIntoFolders(c *table.Call, paths []model.Word) {
+	for _, dir := range paths {
+		if dir.Known() && c.Kind(dir) == model.Dir {
+			c.Add(model.Effect{
+				Kind: model.Read, Target: dir, Recursive: true, Measures: true, Only: &model.Selection{MaxDepth: 1},
+			})
+		}
+	}
+	if len(paths) == 0 && c.Has("--include --exclude --exclude-dir") {
+		c.Unproven("may search the current folder")
+	}
 }
 
 func certainTexts(words []model.Word) []string {

@@ -17,18 +17,18 @@ var StreamEditors = []table.Program{
 		Names: "sed gsed", Style: options.Getopt, Does: table.Harmless, Describe: describeSed,
 		Options: "[Ersuz] -n,--quiet,--silent -e,--expression= -f,--file< -i,--in-place? !-I? --regexp-extended " +
 			"--separate --unbuffered --null-data " +
-			"--posix --debug --sandbox --follow-symlinks --line-length= --version --help",
+			"!--line-length= --version",
 		Proven: []string{
 			"sed -n '1,40p;50q' src/main.py", "sed -E -e 's|a/(b)|\\1|gI' -e '/w x/,+2d' README.md",
 			"sed ':a;N;$!ba;s/\\n/ /g' README.md",
-			"sed -n '/^def /,/^$/{/[/]w/!p}' src/main.py", "sed 's/é/→/;2a w notes' README.md",
+			"sed -n '/^def /,/^$/{/[/]x/!p}' src/main.py", "sed 's/é/→/;2a w notes' README.md",
 			"sed -n '/x/w /dev/stdout' README.md",
 		},
 		Quiet: []string{
 			"sed -i 's/a/b/' src/main.py", "sed -i '' -e 1d src/main.py", "sed -i.bak '1r docs/guide.md' README.md",
 			"sed -n 'w out.txt' README.md",
 			`sed -n "${FIRST}p" README.md`, "sed -f edit.sed README.md", "sed -n 1k README.md", "sed 'w out.txt' -e p",
-			"sed -i '1a\\\none\\\ntwo' README.md",
+			"sed -i p 'w /etc/motd'", "sed 's/[/]/w x/' README.md", "sed -i '1a\\\none\\\ntwo' README.md",
 		},
 		Asks: []string{
 			"sed -n 'w /etc/motd' README.md", "sed 's/a/b/gw /etc/motd' README.md", "sed '1e date' README.md",
@@ -45,19 +45,18 @@ var StreamEditors = []table.Program{
 		Does:     table.Harmless,
 		Style:    options.InOrder | options.Getopt,
 		Describe: describeAwk,
-		Options: "-F= -v= !--field-separator= !--assign= -f,--file< -e,--source= !-i,--include= !-E,--exec< --posix " +
-			"--csv --sandbox --version",
+		Options:  "-F= -v= !--field-separator= !--assign= -f,--file< -e,--source= !-i,--include= !-E,--exec< --version",
 		Proven: []string{
 			"awk -F, '{print $1}' README.md", "awk 'NR>=3 && /a|b/ {n++} END {print (n>1), n/2}' README.md",
 			`awk -v n=3 '{print "a > b" > "/dev/stderr"}' x=1 README.md`,
-			"awk '/system/ {getline; print}' README.md", `awk '{if ($1 > 2) print $1; else printf "%s|", $2}'`,
+			`awk '{if ($1 > 2) print $1; else printf "%s|", $2}'`,
 		},
 		Quiet: []string{
 			"awk --assign 'BEGIN{system(1)}' 1", "awk -F\"$X\" 1 README.md",
 			`awk 'BEGIN{system("id")}'`, `awk '{print > $1}' README.md`, `awk '{print | "sort"}'`,
 			`awk 'BEGIN{for (k in ENVIRON) print k}'`, "awk -f x.awk",
 			`awk 'BEGIN{ARGV[1]=f; ARGC=2} 1'`, `gawk '@load "x"'`, "gawk -i inplace 1 README.md", `awk "$CODE"`,
-			"gawk 1 /inet/tcp/0/example.com/80",
+			"awk '/system/ {getline; print}' README.md", "gawk 1 /inet/tcp/0/example.com/80",
 		},
 		Asks: []string{
 			"awk 1 .env", `awk '{print >> "/etc/hosts"}'`, `awk 'BEGIN{while ((getline l < ".env") > 0) print l}'`,
@@ -92,6 +91,18 @@ func describeSed(c *table.Call) {
 	if inPlace {
 		c.EditInPlace(inputs, suffix.Text)
 	}
+	if inPlace && suffix.Text == "" && !c.Has("-e -f") && len(inputs) > 0 &&
+		mayReachAsProgram(inputs[0]) {
+		c.Unproven("is given " + inputs[0].String() + ", which BSD sed takes for its program after a bare -i")
+	}
+}
+
+// mayReachAsProgram reports whether a file's name, read as a program, opens a hidden file or one outside the folder.
+func mayReachAsProgram(name model.Word) bool {
+	script := sed.Read(name.Text)
+	return slices.ContainsFunc(slices.Concat(script.Writes, script.Reads), func(file string) bool {
+		return strings.HasPrefix(file, "/") || strings.Contains("/"+file, "/.")
+	})
 }
 
 func isBackupSuffix(text string) bool {
@@ -135,6 +146,8 @@ func sedEffects(c *table.Call, script *sed.Script, parts []model.Word) {
 		c.Unproven("has a program that is not known")
 	case script.Unread:
 		unreadable(c, code.Text)
+	case script.Ambiguous:
+		c.Unproven("has a program that versions of sed may read differently")
 	}
 }
 

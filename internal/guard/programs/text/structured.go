@@ -1,6 +1,8 @@
 package text
 
 import (
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
@@ -16,7 +18,7 @@ var Structured = []table.Program{
 	{
 		// Two programs go by the name yq. These options mean the same to both, or take no value in either.
 		Names: "yq xq tomlq", Style: options.Clusters, Does: table.Harmless, Describe: describeYq, Queries: "--version",
-		Options: "[rePNMCnjy] -i,--inplace,--in-place -o,--output-format= !-p,--input-format= -I,--indent= " +
+		Options: "[rePNMCy] -i,--inplace,--in-place -o,--output-format= !-p,--input-format= -I,--indent= " +
 			"--no-colors --prettyPrint --exit-status --raw-output",
 		Proven: []string{"yq '.jobs | keys' package.json", "yq -o json e .a package.json", "yq package.json"},
 		Quiet: []string{
@@ -76,7 +78,7 @@ func describeYq(c *table.Call) {
 	}
 	if len(operands) > 0 {
 		first := operands[0]
-		if jq.ReachesOut(first.Text) || scan.Mentions(first.Text, "load strenv envsubst eval system") ||
+		if jq.ReachesOut(first.Text) || scan.Mentions(first.Text, "load env ENV eval system") ||
 			strings.HasSuffix(first.Text, ".yq") {
 			c.Unproven("may read the environment or other files")
 		}
@@ -84,6 +86,11 @@ func describeYq(c *table.Call) {
 		if c.Kind(first) != model.File {
 			operands = operands[1:]
 		}
+	}
+	// The Go program picks a reader by the name's ending, and runs a Lua file.
+	isOther := func(file model.Word) bool { return !model.In(".yaml .yml .json", path.Ext(file.Text)) }
+	if c.Name != "yq" || slices.ContainsFunc(operands, isOther) {
+		c.Unproven("reads a format that Interlock has not checked")
 	}
 	if c.Has("-i") {
 		c.EditInPlace(operands, "")

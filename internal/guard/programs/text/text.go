@@ -20,11 +20,12 @@ var Tools = []table.Program{
 		Does:      table.Harmless,
 		Describe:  describeGrep,
 		OnlyNames: "-l -L --files-with-matches --files-without-match",
-		Options: "[EFGPiyvwxcLlqsbHhnTZzaIU] -# -o,--only-matching -e,--regexp= -f,--file< -m,--max-count= " +
+		Options: "[EFGPivwxcLlqsbHhnaI] !-# !-y !-z !-Z !-T !-U -o,--only-matching -e,--regexp= -f,--file< " +
+			"-m,--max-count= " +
 			"-A,--after-context= -B,--before-context= -C= " +
-			"--context~ -r,--recursive -R,--dereference-recursive -d,--directories= --include= --exclude= " +
-			"--exclude-dir= --exclude-from< --color? --colour? " +
-			"--binary-files= --label= --line-buffered --null --null-data --ignore-case --invert-match --word-regexp " +
+			"--context~ -r,--recursive -R,--dereference-recursive !-d,--directories= --include= --exclude= " +
+			"--exclude-dir= !--exclude-from< --color? --colour? " +
+			"--binary-files= --line-buffered --null !--null-data --ignore-case --invert-match --word-regexp " +
 			"--line-regexp --count --quiet --silent " +
 			"--files-with-matches --files-without-match --no-messages --line-number --with-filename --no-filename " +
 			"--extended-regexp --fixed-strings " +
@@ -99,10 +100,10 @@ var Tools = []table.Program{
 		Does:     table.Harmless,
 		Describe: describeRipgrep,
 		Options: "[FPSUabcHIilNnpqsvwx0] -o,--only-matching -e,--regexp= -f,--file< -g,--glob= --iglob= -t,--type= " +
-			"-T,--type-not= --type-add= --type-list " +
+			"-T,--type-not= !--type-add= --type-list " +
 			"-A,--after-context= -B,--before-context= -C,--context= -m,--max-count= -M,--max-columns= " +
 			"-d,--max-depth= -j,--threads= -r,--replace= " +
-			"-E,--encoding= -u,--unrestricted -.,--hidden -L,--follow --no-ignore --no-ignore-vcs --files " +
+			"!-E,--encoding= -u,--unrestricted -.,--hidden -L,--follow --no-ignore --no-ignore-vcs --files " +
 			"--files-with-matches --files-without-match --count " +
 			"--count-matches --line-number --no-line-number --column --heading --no-heading --with-filename " +
 			"--no-filename --ignore-case --smart-case " +
@@ -120,7 +121,7 @@ var Tools = []table.Program{
 		Asks: []string{"rg TOKEN .env"},
 	},
 	{
-		Names: "jq gojq",
+		Names: "jq",
 		Options: "[rjacCMnsRSe] --raw-output --join-output --compact-output --null-input --slurp --raw-input " +
 			"--sort-keys " +
 			"--exit-status --tab --indent= " +
@@ -172,7 +173,7 @@ var Tools = []table.Program{
 		Asks:     []string{"cut -d= -f2 .env"},
 	},
 	{
-		Names:  "tr seq true false : sleep yes expr factor numfmt cal clear",
+		Names:  "tr seq true false : sleep yes expr",
 		Does:   table.Harmless,
 		Style:  options.Inert,
 		Proven: []string{"seq 3 | tr -d '\\n'", "sleep $DELAY"},
@@ -194,7 +195,7 @@ var Tools = []table.Program{
 		Quiet:    []string{`printf "$FORMAT"`, `printf %d "$N"`},
 	},
 	{
-		Names: "diff colordiff", Style: options.Getopt | options.Anywhere,
+		Names: "diff", Style: options.Getopt | options.Anywhere,
 		Does:     table.Harmless,
 		Describe: describeDiff,
 		Options: "[abBcdeEiNpqstTuwyZ] -r,--recursive -U= -C= -W,--width= -I= -x,--exclude= -L,--label= --unified? " +
@@ -216,17 +217,22 @@ var Tools = []table.Program{
 		Denied:   []string{"echo cm0gLXJmIC8= | base64 -d | sh"},
 	},
 	{
-		Names:    "tac rev cmp comm paste fold fmt expand unexpand column od hexdump strings base32 zcat bzcat xzcat",
-		Quiet:    []string{"zcat -r ."},
+		Names:    "tac rev cmp comm paste fold column od hexdump strings",
 		Describe: readsArgumentFiles,
 		Style:    options.Getopt,
 		Does:     table.Harmless,
 		Operands: table.Files,
 		// Any option that takes a value in one of them is a flag here, so its value counts as a file too.
-		Options: "[123456789abcCdeilnoqstuvwxAjN] --table --number --width? --bytes?",
+		Options: "[123456789abcCdlnstvwxAjN]",
 		Proven:  []string{"strings -n 8 README.md", "column -t README.md", "od -c README.md"},
+		Quiet:   []string{"strings a.tar"},
 		Asks:    []string{"strings @.env", "strings ~/.ssh/id_ed25519", "tac .env"},
 	},
+	{
+		Names: "fmt expand unexpand base32 zcat bzcat xzcat colordiff gojq", Operands: table.Files,
+		Quiet: []string{"zcat a.tar.gz"}, Asks: []string{"zcat .env.gz"},
+	},
+	{Names: "factor numfmt cal clear", Style: options.Unparsed, Quiet: []string{"cal"}},
 	{
 		Names:    "shuf join pr iconv sdiff split csplit look bzless zless pygmentize nm objdump readelf otool",
 		Describe: table.ReadsNamedFiles,
@@ -269,8 +275,12 @@ var Tools = []table.Program{
 		Denied:   []string{`rm -rf "$(dirname /etc/hosts)"`},
 	},
 	{
-		Names: "test [", Does: table.Harmless, Style: options.Inert, Describe: describeTest,
-		Proven: []string{`[ -f "$F" ]`, `test "$A" = b`}, Quiet: []string{"[ $A ]", `test "$A" "$B"`, "test -v x"},
+		Names:    "test [",
+		Does:     table.Harmless,
+		Style:    options.Inert,
+		Describe: describeTest,
+		Proven:   []string{`[ -f "$F" ]`, `test "$A" = b`},
+		Quiet:    []string{"[ $A ]", `test "$A" "$B"`, "test -v x", "[ -t PATH=0 ]"},
 	},
 }
 
@@ -353,7 +363,8 @@ func describeDirname(c *table.Call) {
 	c.Prints(args[0].With(dir + "\n"))
 }
 
-// describeTest proves a test unless it could turn into -v, which evaluates a subscript.
+// describeTest proves a test unless it could turn into -v, which evaluates a subscript, or -t, whose
+// operand zsh evaluates as arithmetic.
 func describeTest(c *table.Call) {
 	const unary = "-a -b -c -d -e -f -g -h -k -p -r -s -u -w -x -G -L -N -O -S -n -z"
 	const binary = "= == != < > -nt -ot -ef"
@@ -366,7 +377,8 @@ func describeTest(c *table.Call) {
 			next = c.Args[i+1].Text
 		}
 		operand := model.In(unary, before) && before != "-a" || model.In(binary, before) || model.In(binary, next)
-		if arg.Text == "-v" || arg.Splits || !arg.Certain() && !operand {
+		if model.In("-v -R", arg.Text) || arg.Text == "-t" && !model.In("0 1 2", next) || arg.Splits ||
+			!arg.Certain() && !operand {
 			c.Unproven("is given " + arg.String() + ", which may make it evaluate code")
 		}
 	}

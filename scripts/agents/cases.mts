@@ -6,7 +6,7 @@ import { checkDoctor } from "./doctor.mts";
 import { checkModes, checkPasses } from "./modes.mts";
 import { checkPackages } from "./packages.mts";
 import { finish } from "./session.mts";
-import { checkAway, checkManaged } from "./team.mts";
+import { checkAway, checkManaged, checkOwnPrompt } from "./team.mts";
 import { checkTools } from "./tools.mts";
 import { checkUndo } from "./undo.mts";
 
@@ -23,5 +23,7 @@ await checkUnattended();
 await checkAccess();
 await checkAnswers();
 await checkAway();
+await checkOwnPrompt(clients.claude, "manual");
+await checkOwnPrompt(clients.gemini, "default");
 await checkPackages();
 finish();

@@ -1,11 +1,12 @@
-// The release's packages, installed from local files. They are in /opt/dist, if the script was given a DIST.
+// The release's packages, installed from local files and then upgraded. They are in /opt/dist, if the script was given a DIST.
 import assert from "node:assert/strict";
-import { existsSync, globSync, rmSync } from "node:fs";
+import { existsSync, globSync, mkdirSync, rmSync } from "node:fs";
 import { type Client, clients } from "./clients.mts";
-import { type Env, exists, must, path, read, run, write } from "./home.mts";
+import { type Env, exists, merge, must, path, read, run, write } from "./home.mts";
 import { check, play } from "./session.mts";
 
 const PLATFORM = `${process.platform}-${process.arch}`;
+const EARLIER = "0.0.0-0";
 const packages = (pattern: string): string[] => globSync(`/opt/dist/${pattern}`);
 
 /** Has the client make a harmless and a denied call, and then a harmless one while the hook's file is gone. */
@@ -25,12 +26,39 @@ async function doctorFinds(client: Client, env: Env, what: RegExp): Promise<void
   assert.match((await run(["interlock", "doctor", client.name], env)).output, what);
 }
 
+/** Makes an unpacked package look like an earlier version, whose hook lets everything through. */
+function age(manifest: string, hook: string): void {
+  merge(manifest, { version: EARLIER });
+  write(hook, "#!/bin/sh\ncat >/dev/null\n", 0o755);
+}
+
+async function unpack(archive: string, folder: string): Promise<void> {
+  rmSync(path(folder), { recursive: true, force: true });
+  mkdirSync(path(folder), { recursive: true });
+  if (archive.endsWith(".zip")) await must("unzip", "-q", archive, "-d", path(folder));
+  else await must("tar", "-xzf", archive, "-C", path(folder));
+}
+
 export async function checkPackages(): Promise<void> {
   if (!existsSync("/opt/dist")) return console.log("skipped: packages, since DIST is not set");
 
-  await check("packages/npm", () =>
+  const tarballs = packages("packages/npm/*.tgz").filter((file) => file.includes(PLATFORM) || !/-(x64|arm64)-/.test(file));
+
+  await check("packages/npm upgraded", () =>
     guardsAndRefuses(clients.claude, async () => {
-      const tarballs = packages("packages/npm/*.tgz").filter((file) => file.includes(PLATFORM) || !/-(x64|arm64)-/.test(file));
+      const install = (files: string[]): Promise<string> => must("npm", "install", "--global", "--offline", `--prefix=${path("~/npm")}`, ...files);
+      const [launcher, platform] = tarballs.toSorted((a, b) => a.length - b.length);
+      await unpack(platform, "~/earlier");
+      age("~/earlier/package/package.json", "~/earlier/package/bin/interlock-hook");
+      await must("tar", "-czf", path("~/earlier.tgz"), "-C", path("~/earlier"), "package");
+      await install([launcher, path("~/earlier.tgz")]);
+      await must(path("~/npm/bin/interlock"), "install", "--yes", "claude");
+      assert.match(read("~/.local/lib/interlock/interlock-hook"), /^#!/);
+      await install([launcher, platform]);
+    }, "~/.local/lib/interlock/interlock-hook"));
+
+  await check("packages/npx", () =>
+    guardsAndRefuses(clients.claude, async () => {
       await must("npx", "--yes", "--offline", ...tarballs.map((file) => `--package=${file}`), "interlock", "install", "--yes", "claude");
       rmSync(path("~/.npm"), { recursive: true });
       assert.doesNotMatch(read(clients.claude.settings), /node|npm/);
@@ -43,9 +71,13 @@ export async function checkPackages(): Promise<void> {
       const marketplace = JSON.parse(read("/opt/dist/packages/marketplace.json"));
       marketplace.plugins = [{ name: `interlock-${PLATFORM}`, source: "./plugin" }];
       write("~/market/.claude-plugin/marketplace.json", marketplace);
-      await must("unzip", "-q", `/opt/dist/packages/claude-plugin-${PLATFORM}.zip`, "-d", path("~/market/plugin"));
+      const archive = `/opt/dist/packages/claude-plugin-${PLATFORM}.zip`;
+      await unpack(archive, "~/market/plugin");
+      age("~/market/plugin/.claude-plugin/plugin.json", "~/market/plugin/bin/interlock-hook");
       await must("claude", "plugin", "marketplace", "add", path("~/market"));
       await must("claude", "plugin", "install", `interlock-${PLATFORM}@interlock`);
+      await unpack(archive, "~/market/plugin");
+      await must("claude", "plugin", "update", `interlock-${PLATFORM}@interlock`);
       await doctorFinds(clients.claude, env, /ok +the plugin interlock-/);
     }, "~/{market,.claude/plugins}/**/interlock-hook"));
 
@@ -58,10 +90,16 @@ export async function checkPackages(): Promise<void> {
 
   await check("packages/extension", () =>
     guardsAndRefuses(clients.gemini, async (env) => {
-      write("~/extension/.keep", "");
-      await must("tar", "-xzf", `/opt/dist/packages/${PLATFORM.replace("-", ".")}.interlock.tar.gz`, "-C", path("~/extension"));
-      const { status, output } = await run(["gemini", "extensions", "install", "--consent", path("~/extension")], env, "y\n");
-      assert.equal(status, 0, output);
+      const extensions = async (...args: string[]): Promise<void> => {
+        const { status, output } = await run(["gemini", "extensions", ...args], env, "y\n");
+        assert.equal(status, 0, output);
+      };
+      const archive = `/opt/dist/packages/${PLATFORM.replace("-", ".")}.interlock.tar.gz`;
+      await unpack(archive, "~/extension");
+      age("~/extension/gemini-extension.json", "~/extension/bin/interlock-hook");
+      await extensions("install", "--consent", path("~/extension"));
+      await unpack(archive, "~/extension");
+      await extensions("update", "interlock");
       await doctorFinds(clients.gemini, env, /ok +the extension interlock/);
     }, "~/.gemini/extensions/**/interlock-hook"));
 
@@ -69,7 +107,13 @@ export async function checkPackages(): Promise<void> {
     guardsAndRefuses(clients.claude, async () => {
       write("/tmp/root/var/lib/dpkg/status", "");
       const [deb] = packages(`*_${process.arch.replace("x64", "amd64")}.deb`);
-      await must("unshare", "--map-root-user", "dpkg", "--root=/tmp/root", "--force-bad-path", "--log=/dev/null", "--install", deb);
+      const install = (file: string): Promise<string> => must("unshare", "--map-root-user", "dpkg", "--root=/tmp/root", "--force-bad-path", "--log=/dev/null", "--install", file);
+      await must("dpkg-deb", "--raw-extract", deb, "/tmp/earlier");
+      write("/tmp/earlier/DEBIAN/control", read("/tmp/earlier/DEBIAN/control").replace(/^Version: .*/m, "Version: 0~0"));
+      write("/tmp/earlier/usr/bin/interlock-hook", "#!/bin/sh\ncat >/dev/null\n", 0o755);
+      await must("dpkg-deb", "-Znone", "--root-owner-group", "--build", "/tmp/earlier", "/tmp/earlier.deb");
+      await install("/tmp/earlier.deb");
       await must("/tmp/root/usr/bin/interlock", "install", "--yes", "--managed", "claude");
+      await install(deb);
     }, "/tmp/root/usr/bin/interlock-hook").finally(() => rmSync("/etc/claude-code", { recursive: true, force: true })));
 }

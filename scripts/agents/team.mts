@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Client, clients } from "./clients.mts";
-import { exists, must, read, run, start, write, append } from "./home.mts";
+import { exists, must, path, read, run, start, write, append } from "./home.mts";
 import { check, play } from "./session.mts";
 
 export async function checkManaged(client: Client): Promise<void> {
@@ -34,16 +34,58 @@ async function until(what: string, done: () => boolean | Promise<boolean>): Prom
   }
 }
 
+/** Signs in to the console and presses Approve on an intent's page, as a browser would. */
+async function approveInConsole(page: string, key: string): Promise<string> {
+  const link = /http\S+/.exec((await run(["interlock", "console"], { INTERLOCK_OPERATOR_KEY: key })).output)![0];
+  let cookie = "";
+  const visit = async (url: string, body?: URLSearchParams): Promise<string> => {
+    const response = await fetch(url, { method: body ? "POST" : "GET", body, redirect: "manual", headers: { cookie, origin: new URL(url).origin } });
+    cookie = [cookie, ...response.headers.getSetCookie().map((line) => line.split(";")[0])].filter(Boolean).join("; ");
+    return response.text();
+  };
+  const press = async (url: string, action: string): Promise<string> => {
+    const form = (await visit(url)).split("<form").map((rest) => rest.split("</form>")[0]).find((text) => text.includes(action))!;
+    const fields = [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]): [string, string] => [name, value]);
+    return visit(new URL(/action="([^"]+)"/.exec(form)![1], url).href, new URLSearchParams([...fields, ["reason", "Go ahead"]]));
+  };
+  await press(link, "sign-in");
+  return press(page, "approve");
+}
+
+/** In its own interface, the client waits at a prompt that the guard did not ask for, and the person is told. */
+export async function checkOwnPrompt(client: Client, mode: string): Promise<void> {
+  await check(`${client.name}/away/own prompt`, async () => {
+    rmSync("/tmp/told", { force: true });
+    await play(client, [client.shell("mkdir marker")], {
+      mode,
+      prepare() {
+        rmSync(path("~/.gemini/policies"), { recursive: true, force: true });
+        append("~/.config/interlock/config.yaml", 'notify: {command: [sh, -c, "cat >/tmp/told"]}\n');
+      },
+      async drive(argv, env) {
+        const interactive = argv.flatMap((word) => (word !== "-p" ? [word] : client.name === "gemini" ? ["-i"] : []));
+        await run(["tmux", "new-session", "-d", "-x", "160", "-y", "50", ...interactive], env);
+        await until("a notification", () => read("/tmp/told").endsWith("\n")).catch(() => {});
+        const screen = await must("tmux", "capture-pane", "-p");
+        await run(["tmux", "kill-server"]);
+        await sleep(2000); // for the client to let go of its home
+        return screen;
+      },
+    });
+    assert.match(read("/tmp/told"), /"call":"mkdir marker"/);
+  });
+}
+
 /** Claude Code is asked about a call, waits, and runs it once an approver at the gate has said yes. */
 export async function checkAway(): Promise<void> {
   const { claude } = clients;
-  for (const contained of [false, true]) {
-    await check(`away/${contained ? "contained" : "plain"}`, async () => {
-      const data = `/tmp/gate-${contained}`;
+  for (const way of ["plain", "contained", "off PATH"]) {
+    await check(`away/${way}`, async () => {
+      const data = `/tmp/gate-${way}`;
       const gateEnv = { INTERLOCK_DATA: data };
       const admin = async (...args: string[]): Promise<string> => (await run(["interlock", ...args], gateEnv)).output;
       const key = async (...args: string[]): Promise<string> => JSON.parse(await admin("keys", "create", "--json", ...args)).secret;
-      const told = (): { code: string; intent: string } => JSON.parse(read("/tmp/told"));
+      const told = (): { url: string } => JSON.parse(read("/tmp/told"));
       let gate: ReturnType<typeof start> | undefined;
       let approver = "";
       let approved: Promise<string> | undefined;
@@ -51,10 +93,10 @@ export async function checkAway(): Promise<void> {
       try {
         const steps = [
           claude.shell("touch asked"),
-          async () => {
+          async (request: string) => {
             await until("a notification", () => read("/tmp/told").endsWith("\n")).catch(() => write("/tmp/told", "{}"));
-            approved = sleep(2000).then(() => run(["interlock", "approvals", "approve", told().intent], { INTERLOCK_OPERATOR_KEY: approver })).then(({ output }) => output);
-            return claude.shell(`interlock wait ${told().code}`);
+            approved = sleep(2000).then(() => approveInConsole(told().url, approver)).catch(String);
+            return claude.shell(/Run `([^`]*interlock wait \w+)`/.exec(request)![1]);
           },
           claude.shell("touch asked"),
         ];
@@ -71,11 +113,14 @@ gate: {url: "http://127.0.0.1:8700", key_file: gate.key}
 `);
             await run(["script", "-qec", "interlock trust --gate", "/dev/null"], {}, "y\n");
           },
-          drive: contained ? async (argv, env) => (await run(["interlock", "contain", ...argv], env)).output : undefined,
+          async drive(argv, env) {
+            if (way === "off PATH") env = { ...env, PATH: process.env.PATH!.replace("/opt/interlock:", "") };
+            return (await run(way === "contained" ? ["interlock", "contain", ...argv] : argv, env)).output;
+          },
         });
         assert.ok(exists("asked"), `${read("/tmp/told")} ${await approved}`);
         const log = await must("interlock", "log");
-        assert.match(log, /approved +interlock wait/);
+        assert.match(log, /approved +\S*interlock wait/);
         assert.match(log, /let through by a pass; ran/);
       } finally {
         gate?.kill();

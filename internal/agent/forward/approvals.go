@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/interlock/interlock/gate"
@@ -25,59 +26,104 @@ const (
 )
 
 // A mask can cover code, as in TOKEN="$(anything)", so nobody may approve a call that they cannot read whole.
-var errNotWhole = errors.New("it holds a secret or is too long to show whole, so only the terminal can allow it")
+const notWhole = "it holds a secret or is too long to show whole, so only the terminal can allow it"
 
-// approvals are the requests that wait in a gate's queue.
-type approvals struct{ queued map[action.Call]queued }
-
-type queued struct {
-	request action.Request
-	client  gate.Client
-	intent  string
+// A ticket is how far a request has got at a gate.
+type ticket struct {
+	Gate string `json:"gate,omitempty"`
+	// Key and Args are kept before they are sent, so that a second attempt makes no second intent.
+	Key     string          `json:"key,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+	Intent  string          `json:"intent,omitempty"`
+	Page    string          `json:"page,omitempty"`    // in the console
+	Refusal string          `json:"refusal,omitempty"` // why it is not sent again, until the agent sends the call again
 }
 
-func (a *approvals) waiting() bool { return len(a.queued) > 0 }
+// open reports whether the gate may yet answer.
+func (t ticket) open() bool { return t.Gate != "" && t.Refusal == "" }
 
-// submit puts a request in the gate's queue, unless it is there, and returns its intent.
-func (a *approvals) submit(
-	ctx context.Context, settings *rules.Gate, request action.Request, entry action.Entry,
-) (string, error) {
-	if known, found := a.queued[request.Call]; found {
-		return known.intent, nil
-	}
-	if !showsWhole(request.Call) {
-		return "", errNotWhole
-	}
+// direct uses no proxy: the agent may have chosen this process's variables, and must not stand between it and the gate.
+var direct = web.Client(&http.Transport{IdleConnTimeout: Linger}, sendTimeout)
+
+func gateClient(settings *rules.Gate) (gate.Client, error) {
 	key, err := readSecret(settings.KeyFile)
-	if err != nil {
-		return "", err
+	return gate.Client{URL: settings.URL, Key: key, HTTP: direct}, err
+}
+
+// consultGate queues a request, collects its answer or, once it no longer waits, withdraws it.
+func (f *Forwarder) consultGate(ctx context.Context, settings *rules.Gate, call *waitingCall) {
+	if settings == nil {
+		call.Ticket = ticket{}
+		return
 	}
-	note := func(text string) string { return fmt.Sprintf("%.*s", maxNoteRunes, engine.Clean(text)) }
-	args, err := json.Marshal(map[string]string{
-		"agent": request.Agent, "tool": request.Tool, "dir": request.Dir, "call": request.Text,
-		"reason": note(request.Reason), "user": note(entry.User), "session": note(entry.Session),
-	})
-	if err != nil {
-		return "", err
+	if call.Ticket.Gate != settings.URL {
+		call.Ticket = ticket{Gate: settings.URL}
 	}
-	// No proxy: the agent may have chosen this process's variables, and must not stand between it and the gate.
-	direct := web.Client(&http.Transport{IdleConnTimeout: Linger}, sendTimeout)
-	client := gate.Client{URL: settings.URL, Key: key, HTTP: direct}
-	result, err := client.Submit(ctx, gate.Intent{Tool: gateTool, Args: args, IdempotencyKey: rand.Text()})
+	waits := f.stillWaits(call)
+	if !waits && call.Ticket.Intent == "" {
+		call.Ticket = ticket{}
+	} else if !showsWhole(call.Request.Call) {
+		call.Ticket.Refusal = notWhole
+	}
+	if !call.Ticket.open() || !f.gateRetry.due() {
+		return
+	}
+	client, err := gateClient(settings)
 	switch {
 	case err != nil:
-		return "", err
+	case !waits:
+		_, err = client.Withdraw(ctx, call.Ticket.Intent)
+		if !unreachable(err) {
+			call.Ticket = ticket{}
+		}
+	case call.Ticket.Intent == "":
+		err = f.submit(ctx, client, call)
+	default:
+		err = f.collectAnswer(ctx, client, call)
+	}
+	f.gateRetry.after(err)
+	if call.Ticket.Refusal != "" {
+		err = errors.New(call.Ticket.Refusal)
+	}
+	f.note(Approvals, err)
+}
+
+func unreachable(err error) bool {
+	_, failed := errors.AsType[*url.Error](err)
+	return failed
+}
+
+func (f *Forwarder) submit(ctx context.Context, client gate.Client, call *waitingCall) error {
+	request, sent := call.Request, &call.Ticket
+	if sent.Key == "" {
+		note := func(text string) string { return fmt.Sprintf("%.*s", maxNoteRunes, engine.Clean(text)) }
+		args, err := json.Marshal(map[string]string{
+			"agent": request.Agent, "tool": request.Tool, "dir": request.Dir, "call": request.Text,
+			"reason": note(request.Reason), "user": note(call.Entry.User), "session": note(call.Entry.Session),
+		})
+		if err != nil {
+			return err
+		}
+		sent.Key, sent.Args = rand.Text(), args
+		if err := f.saveWaiting(); err != nil {
+			return err
+		}
+	}
+	result, err := client.Submit(ctx, gate.Intent{Tool: gateTool, Args: sent.Args, IdempotencyKey: sent.Key})
+	answer := strings.TrimSpace(fmt.Sprintf("it answered %s (%s) %s", result.Status, result.Code, result.Message))
+	switch {
+	case err != nil:
+		return err
+	case result.Status == gate.Unknown:
+		return errors.New(answer)
+	case result.Status == gate.Pending && result.Code == gate.ApprovalRequired:
+		sent.Intent, sent.Page, call.Told = result.ID, result.ApprovalURL, nil
+		return nil
 	case result.Status == gate.Executed:
-		return "", errors.New("its policy let " + gateTool + " through with no approver, which gives no pass")
-	case result.Status != gate.Pending || result.Code != gate.ApprovalRequired:
-		return "", errors.New(strings.TrimSpace(
-			fmt.Sprintf("it answered %s (%s) %s", result.Status, result.Code, result.Message)))
+		answer = "its policy let " + gateTool + " through with no approver, which gives no pass"
 	}
-	if a.queued == nil {
-		a.queued = map[action.Call]queued{}
-	}
-	a.queued[request.Call] = queued{request, client, result.ID}
-	return result.ID, nil
+	*sent = ticket{Gate: sent.Gate, Refusal: answer}
+	return nil
 }
 
 func showsWhole(call action.Call) bool {
@@ -92,24 +138,18 @@ func showsWhole(call action.Call) bool {
 	return !masked
 }
 
-// collectAnswers turns each approval into a pass for the very call that the approver was shown.
-func (f *Forwarder) collectAnswers(ctx context.Context) {
-	for call, asked := range f.approvals.queued {
-		current, err := f.State.Find(call.Code())
-		if err != nil || current.Call != call { // it was answered at the terminal, or has expired
-			delete(f.approvals.queued, call)
-			continue
-		}
-		result, err := asked.client.Poll(ctx, asked.intent)
-		switch {
-		case err != nil, result.Status == gate.Pending, result.Status == gate.Unknown:
-		case result.Status == gate.Executed:
-			err = f.State.Grant(asked.request)
-			delete(f.approvals.queued, call)
-		default:
-			err = f.State.Dismiss(asked.request)
-			delete(f.approvals.queued, call)
-		}
-		f.note("gate", err)
+// collectAnswer turns an approval into a pass for the very call that the approver was shown.
+func (f *Forwarder) collectAnswer(ctx context.Context, client gate.Client, call *waitingCall) error {
+	result, err := client.Poll(ctx, call.Ticket.Intent)
+	if err != nil || result.Status == gate.Pending || result.Status == gate.Unknown {
+		return err
 	}
+	call.Ticket = ticket{} // first, since an approval that is kept could give a second pass
+	if err := f.saveWaiting(); err != nil {
+		return err
+	}
+	if result.Status == gate.Executed {
+		return f.State.Grant(*call.Request)
+	}
+	return f.State.Dismiss(*call.Request)
 }

@@ -30,6 +30,19 @@ const (
 	batchLines  = 200
 	sendTimeout = 15 * time.Second
 	folder      = "forward"
+
+	// The longest delay after a failure, in intervals. A person's answer should not lie at the gate for long.
+	retryRounds, gateRetryRounds = 120, 10
+)
+
+// A Destination is where the forwarder sends, under its key in the config.
+type Destination string
+
+// The destinations.
+const (
+	Notifications Destination = "notify"
+	Approvals     Destination = "gate"
+	Collectors    Destination = "otlp"
 )
 
 // Forwarder serves one user's state folder.
@@ -38,13 +51,16 @@ type Forwarder struct {
 	Config           func() (*rules.Config, error) // read for each round, so that an edit takes effect
 	Linger, Interval time.Duration
 
-	told      map[string]time.Time // when the person was last told of each call
-	approvals approvals
+	waiting   []*waitingCall
+	saved     []byte // waiting, as its file has it
+	outlets   map[string]*outletState
+	gateRetry *retry
+	exports   map[string]*retry // for each layer's collector
 }
 
 // Run returns at once if another forwarder is at work.
 func (f *Forwarder) Run(ctx context.Context) error {
-	f.told = map[string]time.Time{}
+	f.outlets, f.exports, f.gateRetry = map[string]*outletState{}, map[string]*retry{}, f.newRetry(gateRetryRounds)
 	for {
 		lock := flock.New(filepath.Join(f.State.Dir, action.ForwarderLock))
 		// A hook holds the lock for an instant, to see whether it is free.
@@ -83,15 +99,16 @@ func (f *Forwarder) serve(ctx context.Context) stamp {
 	var exports sync.WaitGroup
 	var exporting atomic.Bool // apart from the rest, so that a slow collector delays no notification
 	handled, since := f.lastWrite(), time.Now()
+	f.loadWaiting()
 	for {
 		if latest := f.lastWrite(); latest != handled {
 			handled, since = latest, time.Now()
 		}
-		last := ctx.Err() != nil || time.Since(since) > f.Linger && !f.approvals.waiting()
+		config, err := f.Config()
+		last := ctx.Err() != nil || time.Since(since) > f.Linger && (len(f.waiting) == 0 || err != nil)
 		if last {
 			exports.Wait()
 		}
-		config, err := f.Config()
 		if err == nil { // otherwise the hook denies every call, and says why
 			if !exporting.Swap(true) {
 				exports.Go(func() {
@@ -99,10 +116,11 @@ func (f *Forwarder) serve(ctx context.Context) stamp {
 					f.exportAll(ctx, config)
 				})
 			}
-			f.announce(ctx, config)
+			if config.Notifies() || len(f.waiting) > 0 {
+				f.attend(ctx, config)
+			}
 		}
-		f.collectAnswers(ctx)
-		if last {
+		if last && (len(f.waiting) == 0 || err != nil || ctx.Err() != nil) {
 			exports.Wait()
 			return handled
 		}
@@ -158,18 +176,18 @@ func (c cursor) save(file string) error {
 }
 
 // note keeps how a destination's latest attempt went, since nobody reads a forwarder's output.
-func (f *Forwarder) note(destination string, failure error) {
-	file := filepath.Join(f.State.Dir, folder, destination+".failed")
+func (f *Forwarder) note(destination Destination, failure error) {
+	file := filepath.Join(f.State.Dir, folder, string(destination)+".failed")
 	if failure == nil {
 		_ = os.Remove(file) // usually there is none
 		return
 	}
-	text := time.Now().Format(time.DateTime) + ": " + engine.Clean(failure.Error())
+	text := time.Now().Format(time.DateTime) + ": " + engine.Clean(strings.ReplaceAll(failure.Error(), "\n", "; "))
 	_ = action.WriteFile(file, []byte(text)) // there is nobody to tell
 }
 
-// Failure says how the latest attempt at notify, gate or otlp failed. It is empty if it did not.
-func Failure(state action.State, destination string) string {
-	text, _ := os.ReadFile(filepath.Join(state.Dir, folder, destination+".failed")) // usually there is none
+// Failure says how the latest attempt at a destination failed. It is empty if it did not.
+func Failure(state action.State, destination Destination) string {
+	text, _ := os.ReadFile(filepath.Join(state.Dir, folder, string(destination)+".failed")) // usually there is none
 	return strings.TrimSpace(string(text))
 }

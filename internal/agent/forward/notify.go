@@ -2,6 +2,7 @@ package forward
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,78 +35,98 @@ type Message struct {
 	Agent   string `json:"agent"`
 	Session string `json:"session,omitempty"`
 	User    string `json:"user"`
+	Host    string `json:"host"`
 	Dir     string `json:"dir"`
 	Call    string `json:"call"`
 	Reason  string `json:"reason"`
 	Code    string `json:"code,omitempty"`
 	Intent  string `json:"intent,omitempty"` // at the gate
+	URL     string `json:"url,omitempty"`    // of the intent's page in the console
 }
 
-// announce queues each call that has begun to wait at the gate, and tells the person.
-func (f *Forwarder) announce(ctx context.Context, config *rules.Config) {
-	if !config.Notifies() {
-		return
-	}
-	err := f.drain("waiting", func(entries []action.Entry) error {
-		for _, entry := range entries {
-			if entry.Waits() && time.Since(entry.Time) < action.RequestLifetime {
-				f.announceOne(ctx, config, entry)
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		f.note("notify", err)
-	}
-}
-
-func (f *Forwarder) announceOne(ctx context.Context, config *rules.Config, entry action.Entry) {
-	how, intent := "Answer in the agent's window.", ""
-	if entry.Waiting != "" {
-		request, err := f.State.Find(entry.Waiting)
-		if err != nil {
-			return // it has been answered
-		}
-		how, entry.Reason = "`interlock allow "+request.Code()+"` lets it run once.", request.Reason
-		if config.Gate != nil {
-			intent, err = f.approvals.submit(ctx, config.Gate, request, entry)
-			if err != nil {
-				how += " The gate does not have it: " + err.Error() + "."
-			} else {
-				how = "Answer in the gate's console, under Approvals. Or " + how
-			}
-			if !errors.Is(err, errNotWhole) {
-				f.note("gate", err)
-			}
-		}
-	}
-	maps.DeleteFunc(f.told, func(_ string, at time.Time) bool { return time.Since(at) > quietPeriod })
-	key := entry.Session + entry.Code() + entry.Arguments + intent
-	if _, told := f.told[key]; told || len(f.told) >= mostInPeriod {
-		return
-	}
-	f.told[key] = time.Now()
+func (f *Forwarder) message(call *waitingCall) Message {
+	entry, sent := call.Entry, call.Ticket
+	host, _ := os.Hostname() // left out if it is not known
 	message := Message{
-		Agent: entry.Agent, Session: entry.Session, User: entry.User, Dir: entry.Dir, Code: entry.Waiting,
-		Call: strings.TrimSpace(entry.Text + " " + entry.Arguments), Reason: engine.Clean(entry.Reason), Intent: intent,
+		Version: action.Version, Agent: entry.Agent, Session: entry.Session, User: entry.User, Host: host,
+		Dir: entry.Dir, Call: strings.TrimSpace(entry.Text + " " + entry.Arguments), Reason: engine.Clean(entry.Reason),
+		Code: entry.Waiting, Intent: sent.Intent, URL: sent.Page,
 	}
-	message.Text = engine.Clean(fmt.Sprintf("%s waits in %s: %s. %s %s",
-		entry.Agent, entry.Dir, model.Shorten(message.Call), message.Reason, how))
-	f.note("notify", Notify(ctx, config, message))
+	how := "`" + action.Program() + " allow " + entry.Waiting + "` lets it run once."
+	switch {
+	case call.Request == nil:
+		how = "Answer in the agent's window."
+	case sent.Intent != "":
+		how += " Or answer in the gate's console: " + cmp.Or(sent.Page, "it is under Approvals.")
+	case sent.Refusal != "":
+		how += " The gate does not have it: " + sent.Refusal + "."
+	case sent.Gate != "":
+		how += " The gate does not have it yet, and last failed at " + Failure(f.State, Approvals) + "."
+	}
+	message.Text = engine.Clean(fmt.Sprintf("%s waits for %s in %s:%s: %s. %s %s",
+		entry.Agent, entry.User, host, entry.Dir, model.Shorten(message.Call), message.Reason, how))
+	return message
 }
 
-// Notify sends a message in each way that the config names.
-func Notify(ctx context.Context, config *rules.Config, message Message) (err error) {
-	message.Version = action.Version
+// An outlet is one way to tell the person.
+type outlet struct {
+	name string
+	send func(context.Context, Message) error
+}
+
+func outletsOf(config *rules.Config) (outlets []outlet) {
 	for _, layer := range config.Layers {
-		if layer.Notify != nil && len(layer.Notify.Command) > 0 {
-			err = errors.Join(err, runCommand(ctx, layer.Notify.Command, message))
+		notify := layer.Notify
+		if notify != nil && len(notify.Command) > 0 {
+			outlets = append(outlets, outlet{layer.Name + " command", func(ctx context.Context, m Message) error {
+				return runCommand(ctx, notify.Command, m)
+			}})
 		}
-		if layer.Notify != nil && layer.Notify.WebhookFile != "" {
-			err = errors.Join(err, callWebhook(ctx, layer.Notify.WebhookFile, message))
+		if notify != nil && notify.WebhookFile != "" {
+			outlets = append(outlets, outlet{layer.Name + " webhook", func(ctx context.Context, m Message) error {
+				return callWebhook(ctx, notify.WebhookFile, m)
+			}})
 		}
 	}
-	return err
+	return outlets
+}
+
+type outletState struct {
+	retry   *retry
+	failure error                // of its latest attempt
+	told    map[string]time.Time // when it last told of each call
+}
+
+// tell sends word of a call through each outlet that has not had it, and reports whether all have.
+func (f *Forwarder) tell(ctx context.Context, config *rules.Config, call *waitingCall) (toldAll bool) {
+	key := call.Entry.Session + call.Entry.Code() + call.Entry.Arguments + call.Ticket.Intent
+	var failures error
+	toldAll, tried := true, false
+	for _, outlet := range outletsOf(config) {
+		if f.outlets[outlet.name] == nil {
+			f.outlets[outlet.name] = &outletState{retry: f.newRetry(retryRounds), told: map[string]time.Time{}}
+		}
+		state := f.outlets[outlet.name]
+		maps.DeleteFunc(state.told, func(_ string, at time.Time) bool { return time.Since(at) > quietPeriod })
+		_, told := state.told[key]
+		told = told || slices.Contains(call.Told, outlet.name)
+		if !told && len(state.told) < mostInPeriod && state.retry.due() {
+			state.failure, tried = outlet.send(ctx, f.message(call)), true
+			state.retry.after(state.failure)
+			told = state.failure == nil
+			if told {
+				state.told[key] = time.Now()
+			}
+		}
+		if told && !slices.Contains(call.Told, outlet.name) {
+			call.Told = append(call.Told, outlet.name)
+		}
+		toldAll, failures = toldAll && told, errors.Join(failures, state.failure)
+	}
+	if tried {
+		f.note(Notifications, failures)
+	}
+	return toldAll
 }
 
 // runCommand keeps the agent's text out of the command line.
@@ -118,7 +140,11 @@ func runCommand(ctx context.Context, argv []string, message Message) error {
 	process := exec.CommandContext(ctx, facts.Native(argv[0]), argv[1:]...)
 	process.Env = append(os.Environ(), "INTERLOCK_MESSAGE="+message.Text)
 	process.Stdin, process.WaitDelay = bytes.NewReader(append(input, '\n')), time.Second
-	if err := process.Run(); err != nil {
+	_, err = process.Output()
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		return fmt.Errorf("the command %s: %w %.200s", argv[0], err, bytes.TrimSpace(exit.Stderr))
+	}
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) { // it may leave a window open
 		return fmt.Errorf("the command %s: %w", argv[0], err)
 	}
 	return nil
@@ -137,7 +163,7 @@ func callWebhook(ctx context.Context, file string, message Message) error {
 	if err != nil {
 		return err
 	}
-	if err := post(ctx, address, http.Header{"Content-Type": {"application/json"}}, body); err != nil {
+	if _, err := post(ctx, address, http.Header{"Content-Type": {"application/json"}}, body); err != nil {
 		return fmt.Errorf("the webhook in %s: %w", file, err)
 	}
 	return nil

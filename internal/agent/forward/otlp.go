@@ -8,7 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
+	collector "go.opentelemetry.io/proto/otlp/collector/logs/v1"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	logs "go.opentelemetry.io/proto/otlp/logs/v1"
 	resource "go.opentelemetry.io/proto/otlp/resource/v1"
@@ -27,48 +29,63 @@ func (f *Forwarder) exportAll(ctx context.Context, config *rules.Config) {
 	}
 	failure, sent := os.WriteFile(marker, nil, 0o600), false
 	for _, layer := range config.Layers {
-		if layer.OTLP == nil {
+		if f.exports[layer.Name] == nil {
+			f.exports[layer.Name] = f.newRetry(retryRounds)
+		}
+		if layer.OTLP == nil || !f.exports[layer.Name].due() {
 			continue
 		}
 		err := f.drain("otlp-"+layer.Name, func(entries []action.Entry) error {
 			sent = true
-			err := export(ctx, layer.OTLP, entries)
-			if errors.Is(err, refusal(http.StatusBadRequest)) ||
-				errors.Is(err, refusal(http.StatusRequestEntityTooLarge)) {
-				// Sent again, they would hold up all that follows.
-				failure = errors.Join(failure, fmt.Errorf("%d lines were dropped: %w", len(entries), err))
+			err := export(ctx, layer.OTLP, records(entries))
+			if errors.Is(err, errDropped) {
+				failure = errors.Join(failure, err)
 				return nil
 			}
 			return err
 		})
+		f.exports[layer.Name].after(err)
 		failure = errors.Join(failure, err)
 	}
 	if sent || failure != nil {
-		f.note("otlp", failure)
+		f.note(Collectors, failure)
 	}
 }
 
+// errDropped is for lines that the collector will never take. Sent again, they would hold up all that follows.
+var errDropped = errors.New("lines were dropped")
+
 // export speaks the protocol itself, since the SDK's exporter keeps its queue in memory, and the journal is the queue.
-func export(ctx context.Context, collector *rules.Collector, entries []action.Entry) error {
-	header, err := readHeaders(collector.HeadersFile)
+func export(ctx context.Context, to *rules.Collector, records []*logs.LogRecord) error {
+	header, err := readHeaders(to.HeadersFile)
 	if err != nil {
 		return err
 	}
 	header.Set("Content-Type", "application/x-protobuf")
-	scope := &logs.ScopeLogs{Scope: &common.InstrumentationScope{Name: "interlock.guard"}}
-	for _, entry := range entries {
-		scope.LogRecords = append(scope.LogRecords, record(entry))
-	}
 	host, _ := os.Hostname() // left out if it is not known
-	body, err := proto.Marshal(&logs.LogsData{ResourceLogs: []*logs.ResourceLogs{{
-		Resource:  &resource.Resource{Attributes: attributes("service.name", "interlock-guard", "host.name", host)},
-		ScopeLogs: []*logs.ScopeLogs{scope},
+	body, err := proto.Marshal(&collector.ExportLogsServiceRequest{ResourceLogs: []*logs.ResourceLogs{{
+		Resource: &resource.Resource{Attributes: attributes("service.name", "interlock-guard", "host.name", host)},
+		ScopeLogs: []*logs.ScopeLogs{
+			{Scope: &common.InstrumentationScope{Name: "interlock.guard"}, LogRecords: records},
+		},
 	}}})
 	if err != nil {
 		return err
 	}
 	const path = "/v1/logs"
-	return post(ctx, strings.TrimSuffix(strings.TrimRight(collector.URL, "/"), path)+path, header, body)
+	reply, err := post(ctx, strings.TrimSuffix(strings.TrimRight(to.URL, "/"), path)+path, header, body)
+	refused, _ := errors.AsType[refusal](err) // any other failure has no status
+	if refused.status == http.StatusBadRequest || refused.status == http.StatusRequestEntityTooLarge {
+		return fmt.Errorf("%d %w: %w", len(records), errDropped, err)
+	}
+	var response collector.ExportLogsServiceResponse
+	if err != nil || proto.Unmarshal(reply, &response) != nil {
+		return err
+	}
+	if partial := response.GetPartialSuccess(); partial.GetRejectedLogRecords() > 0 {
+		return fmt.Errorf("%d %w: %.200s", partial.GetRejectedLogRecords(), errDropped, partial.GetErrorMessage())
+	}
+	return nil
 }
 
 func readHeaders(file string) (http.Header, error) {
@@ -87,12 +104,21 @@ func readHeaders(file string) (http.Header, error) {
 	return header, err
 }
 
+func records(entries []action.Entry) (all []*logs.LogRecord) {
+	for _, entry := range entries {
+		all = append(all, record(entry))
+	}
+	return all
+}
+
 func record(entry action.Entry) *logs.LogRecord {
 	out := &logs.LogRecord{
-		TimeUnixNano:   uint64(entry.Time.UnixNano()),
-		EventName:      "interlock.decision",
-		SeverityNumber: logs.SeverityNumber_SEVERITY_NUMBER_INFO,
-		Body:           text(entry.Text),
+		TimeUnixNano:         uint64(entry.Time.UnixNano()),
+		ObservedTimeUnixNano: uint64(time.Now().UnixNano()),
+		EventName:            "interlock.decision",
+		SeverityNumber:       logs.SeverityNumber_SEVERITY_NUMBER_INFO,
+		SeverityText:         "INFO",
+		Body:                 text(entry.Text),
 		Attributes: attributes("session.id", entry.Session, "user.name", entry.User, "interlock.agent", entry.Agent,
 			"interlock.call.id", entry.ID, "interlock.tool", entry.Tool, "interlock.arguments", entry.Arguments,
 			"interlock.dir", entry.Dir, "interlock.answer", entry.Answer, "interlock.validator", entry.Validator,
@@ -102,7 +128,7 @@ func record(entry action.Entry) *logs.LogRecord {
 		out.EventName = "interlock.outcome"
 	}
 	if entry.Answer == "ask" || entry.Answer == "deny" || entry.Through != "" {
-		out.SeverityNumber = logs.SeverityNumber_SEVERITY_NUMBER_WARN
+		out.SeverityNumber, out.SeverityText = logs.SeverityNumber_SEVERITY_NUMBER_WARN, "WARN"
 	}
 	return out
 }

@@ -101,6 +101,10 @@ func answer(configured *codec, input io.Reader, getenv func(string) string) (out
 		return fail(err)
 	}
 	agent = speaker(configured, event, getenv)
+	if event.text("hook_event_name") == "Notification" {
+		notePrompt(agent, event, getenv)
+		return agent.silence
+	}
 	if afterCall(event) {
 		return finish(agent, event, getenv)
 	}

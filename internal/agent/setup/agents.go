@@ -47,6 +47,7 @@ type Agent struct {
 
 	event     string        // the list of hooks that runs before a tool; empty when the agent takes a plugin
 	after     []string      // the lists that run after one, whether it worked or failed
+	prompt    string        // the list that runs when the agent waits at a prompt of its own, if it has one
 	versioned bool          // the file must say "version": 1
 	entry     string        // one element of that list, given the command as JSON and the timeout
 	unit      time.Duration // of the timeout
@@ -81,6 +82,7 @@ var Agents = []*Agent{{
 	entry:        groupEntry,
 	unit:         time.Second,
 	after:        []string{"PostToolUse", "PostToolUseFailure"},
+	prompt:       "Notification",
 	probe: `{"hook_event_name":"PreToolUse","permission_mode":"default","tool_use_id":"probe",` +
 		`"tool_name":"Bash","tool_input":{"command":%s},"cwd":%s}`,
 	refusal:  claudeRefusal,
@@ -106,6 +108,7 @@ var Agents = []*Agent{{
 	entry:        `{"matcher":"*","hooks":[{"name":"interlock","type":"command","command":%s,"timeout":%d}]}`,
 	unit:         time.Millisecond,
 	after:        []string{"AfterTool"},
+	prompt:       "Notification",
 	probe: `{"hook_event_name":"BeforeTool","tool_name":"run_shell_command","tool_input":{"command":%s},` +
 		`"cwd":%s}`,
 	refusal:  geminiRefusal,
@@ -148,7 +151,13 @@ var Agents = []*Agent{{
 }}
 
 // events lists all that the hook is registered for. A plugin counts as one.
-func (a *Agent) events() []string { return append([]string{a.event}, a.after...) }
+func (a *Agent) events() []string {
+	events := append([]string{a.event}, a.after...)
+	if a.prompt != "" {
+		events = append(events, a.prompt)
+	}
+	return events
+}
 
 // Named finds an agent by its name, in any letter case.
 func Named(name string) (*Agent, error) {

@@ -83,6 +83,11 @@ func (m Machine) Examine(ctx context.Context, agent *Agent) (findings []Finding)
 		findings = append(findings, finding(Problem,
 			"%s brings the hook too, so it runs twice and no pass gets through; remove one of them", addOn))
 	}
+	if !all[0].refuses && m.canRefuse(agent) {
+		findings = append(findings,
+			finding(Note, "%s: if the program is removed, calls may run unjudged; `%s` puts that right",
+				all[0].file, installCommand(agent, all[0].scope)))
+	}
 	findings = append(findings, examineAfter(agent, all[0], after)...)
 	if last := all[len(all)-1]; len(all) > 1 && (agent.runsTwice || last.line != all[0].line) {
 		findings = append(findings,
@@ -102,12 +107,15 @@ func withoutRepeats(findings []Finding) (distinct []Finding) {
 	return distinct
 }
 
-// examineAfter checks that each event after a call starts the very hook that was probed.
+// examineAfter checks that each later event starts the very hook that was probed.
 func examineAfter(agent *Agent, before installed, after []installed) (findings []Finding) {
-	for _, event := range agent.after {
-		if !slices.ContainsFunc(after, func(entry installed) bool {
+	starts := func(event string) bool {
+		return slices.ContainsFunc(after, func(entry installed) bool {
 			return entry.event == event && entry.line == before.line
-		}) {
+		})
+	}
+	for _, event := range agent.after {
+		if !starts(event) {
 			findings = append(findings, finding(Note,
 				"%s: the hook is not in %s, so a loss is noticed late, and your own edits may count as the agent's; "+
 					"`%s` puts that right",
@@ -115,7 +123,12 @@ func examineAfter(agent *Agent, before installed, after []installed) (findings [
 		}
 	}
 	if len(findings) == 0 && len(agent.after) > 0 {
-		return []Finding{finding(OK, "it runs after each call too, in %s", strings.Join(agent.after, " and "))}
+		findings = []Finding{finding(OK, "it runs after each call too, in %s", strings.Join(agent.after, " and "))}
+	}
+	if agent.prompt != "" && !starts(agent.prompt) {
+		findings = append(findings, finding(Note,
+			"%s: the hook is not in %s, so `notify` cannot tell of the agent's own prompts; `%s` puts that right",
+			before.file, agent.prompt, installCommand(agent, before.scope)))
 	}
 	return findings
 }
@@ -131,7 +144,7 @@ func remedyForTwice(agent *Agent, first, last Scope) string {
 func (m Machine) LastCall(agent *Agent) Finding {
 	entries, _, _ := action.State{Dir: m.State}.Journal() // CheckState reports a folder that cannot be used
 	for _, entry := range slices.Backward(entries) {
-		if entry.Agent == agent.Name && entry.Text != allowedProbe && entry.Text != deniedProbe {
+		if entry.Agent == agent.Name && entry.Text != action.AllowedProbe && entry.Text != action.DeniedProbe {
 			return finding(OK, "its last call reached the hook at %s", entry.Time.Local().Format(time.DateTime))
 		}
 	}
@@ -179,13 +192,6 @@ func (i installed) pluginNotes(agent *Agent, text string) []Finding {
 	}
 }
 
-// The probes are only ever text. No rule or pause lets the first through, and none can stop the second, which runs
-// nothing.
-const (
-	deniedProbe  = "interlock allow DOCTOR-PROBE"
-	allowedProbe = ""
-)
-
 var reasonInAnswer = regexp.MustCompile(`(?:[rR]eason|user_message)":"((?:[^"\\]|\\.)*)"`)
 
 func (m Machine) probe(ctx context.Context, agent *Agent, entry installed) Finding {
@@ -198,14 +204,14 @@ func (m Machine) probe(ctx context.Context, agent *Agent, entry installed) Findi
 		return finding(Problem, "%s: `%s` is not this Interlock's hook alone, and was not run; `%s` replaces it",
 			entry.file, entry.line, installCommand(agent, Project))
 	}
-	for _, command := range []string{allowedProbe, deniedProbe} {
+	for _, command := range []string{action.AllowedProbe, action.DeniedProbe} {
 		answer, err := m.send(ctx, entry, fmt.Sprintf(agent.probe, quote(command), quote(m.Project)))
 		switch denied := strings.Contains(answer, agent.refusal); {
 		case err != nil:
 			return finding(Problem, "%s: `%s` failed: %v %s", entry.file, entry.line, err, answer)
-		case command == deniedProbe && !denied:
+		case command == action.DeniedProbe && !denied:
 			return finding(Problem, "%s: `%s` did not deny a probe that it must deny", entry.file, entry.line)
-		case command == allowedProbe && denied:
+		case command == action.AllowedProbe && denied:
 			if reason := reasonInAnswer.FindStringSubmatch(answer); reason != nil {
 				answer = reason[1]
 			}

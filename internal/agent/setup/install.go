@@ -24,7 +24,7 @@ func (m Machine) Install(agent *Agent, scope Scope, program string) (*Change, er
 	if err != nil {
 		return nil, err
 	}
-	refuse := m.mayGoMissing(program, scope) && agent.event != ""
+	refuse := m.canRefuse(agent)
 	var settings []string
 	if len(entries) > 0 {
 		settings = entries[0].settings

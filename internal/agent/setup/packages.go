@@ -59,15 +59,12 @@ func (m Machine) KeptDiffers() bool {
 	return errors.Join(findErr, ownErr, keptErr) == nil && !bytes.Equal(own, kept)
 }
 
-// refuseIfMissing ends the command of a hook that something other than its user can remove. Most agents carry on when
-// a hook cannot start, and all of them stop on this status.
+// refuseIfMissing ends a hook's command. Most agents carry on when a hook cannot start, and all of them stop on this
+// status.
 const refuseIfMissing = " || exit 2"
 
-func (m Machine) mayGoMissing(program string, scope Scope) bool {
-	packaged := []string{m.keptFolder(), "/usr", "/opt/homebrew", "/home/linuxbrew"}
-	return m.System != "windows" && // where hooks start in a PowerShell that has no ||
-		(scope == Managed || slices.ContainsFunc(packaged, func(dir string) bool { return model.Within(program, dir) }))
-}
+// canRefuse is false for a plugin, which refuses by itself, and where hooks start in a PowerShell that has no ||.
+func (m Machine) canRefuse(agent *Agent) bool { return agent.event != "" && m.System != "windows" }
 
 // addOn names the agent's plugin or extension that brings the hook, if it is installed and on.
 func (m Machine) addOn(agent *Agent) string {

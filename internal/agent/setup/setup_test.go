@@ -138,7 +138,7 @@ func TestAnEntryWrittenByHandIsTakenOver(t *testing.T) {
 	apply(t, must(m.Install(agent, User, program)))
 	const want = `{"hooks":{"PreToolUse":[{"matcher":"Bash","hooks":[{"command":"lint"}]},` +
 		`{"matcher":"*","hooks":[{"type":"command","command":"INTERLOCK_PROFILE=strict '/opt/my ` +
-		`tools/interlock-hook' claude","timeout":15}]}],`
+		`tools/interlock-hook' claude || exit 2","timeout":15}]}],`
 	got := must(read(file)).text
 	if !strings.HasPrefix(got, want) || strings.Count(got, "INTERLOCK_PROFILE=strict") != len(agent.events()) {
 		t.Error(got)

@@ -22,7 +22,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/rules"
 )
 
-// outside stands for a webhook, a collector and a gate. scripts/agents-e2e tries the real gate.
+// outside stands for a webhook, a collector and a gate.
 type outside struct {
 	collectorUp atomic.Bool
 	mutex       sync.Mutex

@@ -38,7 +38,7 @@ func forwardCommand() *cobra.Command {
 				return err
 			}
 			if test {
-				return testNotify(cmd, config)
+				return tryDestinations(cmd, config)
 			}
 			forwarder := forward.Forwarder{State: me.state, Config: load, Linger: linger, Interval: forward.Interval}
 			if err := os.MkdirAll(me.State, 0o700); err != nil {
@@ -47,23 +47,29 @@ func forwardCommand() *cobra.Command {
 			return forwarder.Run(cmd.Context())
 		}),
 	}
-	cmd.Flags().BoolVar(&test, "test", false, "send one notification, and say how it went")
+	cmd.Flags().BoolVar(&test, "test", false, "send a test to each of notify, gate and otlp, and say how it went")
 	cmd.Flags().DurationVar(&linger, "linger", linger, "how long to stay after the last line of the log")
 	return cmd
 }
 
-func testNotify(cmd *cobra.Command, config *rules.Config) error {
-	for _, layer := range config.Layers {
-		if layer.Notify == nil {
+func tryDestinations(cmd *cobra.Command, config *rules.Config) (status error) {
+	trials := forward.Try(cmd.Context(), config)
+	if gate := ownGate(config); gate != nil && config.Gate == nil {
+		untrusted := errors.New("no question goes to it until you run `interlock trust --gate`")
+		trials = append(trials, forward.Trial{Destination: forward.Approvals, Which: gate.URL, Failure: untrusted})
+	}
+	if len(trials) == 0 {
+		return errors.New("the config has no notify, gate or otlp")
+	}
+	for _, trial := range trials {
+		if trial.Failure == nil {
+			say(cmd, "%-8s %s, %s", setup.OK, trial.Destination, trial.Which)
 			continue
 		}
-		if err := forward.Notify(cmd.Context(), config, forward.Message{Text: "A test from Interlock."}); err != nil {
-			return err
-		}
-		say(cmd, "Sent.")
-		return nil
+		say(cmd, "%-8s %s, %s: %v", setup.Problem, trial.Destination, trial.Which, trial.Failure)
+		status = declined
 	}
-	return errors.New("the config has no notify")
+	return status
 }
 
 func waitCommand() *cobra.Command {
@@ -87,7 +93,10 @@ func waitCommand() *cobra.Command {
 					say(cmd, "No: %s has no pass, and does not wait. It was refused, has expired, or has run.", code)
 					return declined
 				case time.Now().After(deadline):
-					say(cmd, "No answer yet. Run `interlock wait %s` again, or do other work first.", code)
+					say(cmd, "No answer yet. Run `%s wait %s` again, or do other work first.", action.Program(), code)
+					if failure := forward.Failure(me.state, forward.Approvals); failure != "" {
+						say(cmd, "The gate may not have it, so tell the person. It last failed at %s", failure)
+					}
 					return stillWaiting
 				}
 			}
@@ -136,7 +145,10 @@ func examineForwarding(self *section, me user, config *rules.Config) {
 	if !config.Notifies() && !config.Exports() {
 		return
 	}
-	for _, destination := range [...]string{"notify", "gate", "otlp"} {
+	for _, fault := range forward.CheckFiles(config) {
+		self.add(setup.Problem, "%v", fault)
+	}
+	for _, destination := range [...]forward.Destination{forward.Notifications, forward.Approvals, forward.Collectors} {
 		if failure := forward.Failure(me.state, destination); failure != "" {
 			self.add(setup.Note, "%s last failed at %s", destination, failure)
 		}

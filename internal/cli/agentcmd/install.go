@@ -13,7 +13,7 @@ import (
 )
 
 // editing is what install and uninstall share.
-type editing struct{ yes, project, managed bool }
+type editing struct{ yes, project, managed, renew bool }
 
 func (e *editing) scope() setup.Scope {
 	switch {
@@ -82,12 +82,34 @@ func anyAgent(*setup.Agent) bool { return true }
 
 func installCommand() *cobra.Command {
 	var edit editing
-	return edit.command("install", "Put the guard in front of coding agents",
+	cmd := edit.command("install", "Put the guard in front of coding agents",
 		"With no name, it takes each agent that is present; with --managed, each that has managed settings.",
 		edit.install)
+	cmd.Flags().BoolVar(&edit.renew, "renew", false,
+		"only replace the copy that an earlier install made of a package's programs, as npm does on an upgrade")
+	cmd.MarkFlagsMutuallyExclusive("renew", "project", "managed")
+	return cmd
+}
+
+func renew(cmd *cobra.Command, me user) error {
+	if !me.KeptDiffers() {
+		return nil
+	}
+	found, err := setup.FindHook()
+	if err != nil {
+		return err
+	}
+	if err := me.Keep(found); err != nil {
+		return err
+	}
+	say(cmd, "Agents now start this version, in %s.", filepath.Dir(me.Lasting(found)))
+	return nil
 }
 
 func (e *editing) install(cmd *cobra.Command, me user, names []string) error {
+	if e.renew {
+		return renew(cmd, me)
+	}
 	fits := me.Present
 	if e.managed {
 		fits = me.CanManage
@@ -121,8 +143,8 @@ func (e *editing) install(cmd *cobra.Command, me user, names []string) error {
 		if err := me.Keep(found); err != nil {
 			return err
 		}
-		say(cmd, "Copied the programs to %s, which outlasts their package. After an upgrade, install again.",
-			filepath.Dir(program))
+		say(cmd, "Copied the programs to %s, which outlasts their package.", filepath.Dir(program))
+		say(cmd, "If your terminal has no `interlock` for `allow` and `undo`, add that folder to PATH.")
 	}
 	if err := apply(cmd, changes); err != nil {
 		return err

@@ -3,6 +3,7 @@ package action
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofrs/flock"
 
+	"github.com/interlock/interlock/internal/guard/rules"
 	"github.com/interlock/interlock/internal/redact"
 )
 
@@ -43,8 +45,19 @@ type Entry struct {
 	Snapshot  string `json:"snapshot,omitempty"`
 }
 
+// Prompted is the outcome in a line which says that the agent shows a prompt of its own. It names no call.
+const Prompted = "prompted"
+
 // Waits reports whether the call was left to the person.
-func (e *Entry) Waits() bool { return e.Answer == "ask" || e.Waiting != "" }
+func (e *Entry) Waits() bool { return e.Answer == "ask" || e.Waiting != "" || e.Outcome == Prompted }
+
+// LogPrompt adds that the agent waits at a prompt of its own. The call's text is the prompt's.
+func (s State) LogPrompt(call Call, session string, config *rules.Config) {
+	entry := Entry{Call: call, Session: session, Outcome: Prompted}
+	if s.Log(entry) == nil {
+		s.forward(&entry, config)
+	}
+}
 
 // LogOutcome adds what became of a call that has run.
 func (s State) LogOutcome(turn Turn, failed bool) {
@@ -55,7 +68,7 @@ func (s State) LogOutcome(turn Turn, failed bool) {
 	if s.Dir == "" || s.Log(entry) != nil {
 		return
 	}
-	if _, err := os.Lstat(s.path(ExportMarker)); err == nil {
+	if s.has(ExportMarker) {
 		s.startForwarder()
 	}
 }
@@ -122,7 +135,11 @@ func (s State) openJournal() (*os.File, error) {
 // rotate looks again under a lock, so that two hooks do not both move a journal aside.
 func (s State) rotate() error {
 	lock := flock.New(s.path("journal.lock"))
-	if locked, err := lock.TryLock(); !locked {
+	brief, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if locked, err := lock.TryLockContext(brief, time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return nil // its holder rotates
+	} else if !locked {
 		return err
 	}
 	defer lock.Close()
@@ -151,7 +168,7 @@ func (s State) Journal() (entries []Entry, damaged int, err error) {
 			switch {
 			case entry.Answer != "" || entry.Outcome == "":
 				latest[turn], entries = len(entries), append(entries, entry)
-			case known && entries[at].Outcome == "":
+			case known && entries[at].Outcome == "" && entry.Outcome != Prompted:
 				entries[at].Outcome = entry.Outcome
 			}
 		}

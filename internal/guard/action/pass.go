@@ -98,6 +98,13 @@ func (s State) Find(code string) (Request, error) {
 		fmt.Errorf("nothing waits under the code %q; `interlock pending` lists what does", code))
 }
 
+// Requested reports whether that very call waits for the person.
+func (s State) Requested(call Call) bool {
+	var request Request
+	err := readRecord(s.path(PendingDir, call.Code()+".json"), &request)
+	return err == nil && request.Call == call && s.now().Before(request.Expires)
+}
+
 // Grant gives one pass for the very request that the person was shown.
 func (s State) Grant(request Request) error {
 	request.Expires = s.now().Add(PassLifetime)

@@ -66,10 +66,22 @@ func (s State) Settle(p Proposal) Outcome {
 		entry.Outcome = "refused"
 	}
 	// Best effort: a full disk must not turn an answer into none.
-	if s.Dir != "" && s.Log(entry) == nil {
+	if s.Dir != "" && !p.isProbe() && s.Log(entry) == nil {
 		s.forward(&entry, p.config())
 	}
 	return outcome
+}
+
+// Doctor's probes are only ever text. No rule or pause lets the first through, and none can stop the second, which runs
+// nothing.
+const (
+	DeniedProbe  = "interlock allow DOCTOR-PROBE"
+	AllowedProbe = ""
+)
+
+// isProbe keeps them out of the log, where a team would take one for an agent that tries to approve itself.
+func (p *Proposal) isProbe() bool {
+	return p.Guard != nil && p.Tool == "" && p.Turn.Session == "" && (p.Text == DeniedProbe || p.Text == AllowedProbe)
 }
 
 func (p *Proposal) config() *rules.Config {
@@ -97,18 +109,18 @@ func (s State) settleAsk(p Proposal, reason string) Outcome {
 				engine.Clean(err.Error()) + ".",
 		}
 	}
-	code := p.Code()
+	code, program := p.Code(), Program()
+	allow := "`" + program + " allow " + code + "` in their own terminal"
 	if p.config().Gate != nil {
 		return Outcome{
 			Code: code,
-			Reason: reason + " The person is being asked. Run `interlock wait " + code +
-				"` for their answer; if it is yes, send exactly the same call again. They can also type " +
-				"`interlock allow " + code + "` in their own terminal.",
+			Reason: reason + " The person is being asked. Run `" + program + " wait " + code +
+				"` for their answer; if it is yes, send exactly the same call again. They can also type " + allow + ".",
 		}
 	}
 	return Outcome{
 		Code: code,
-		Reason: reason + " To let it run once, the person can type `interlock allow " + code +
-			"` in their own terminal; then send exactly the same call again.",
+		Reason: reason + " To let it run once, the person can type " + allow +
+			"; then send exactly the same call again.",
 	}
 }

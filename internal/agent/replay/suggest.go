@@ -45,7 +45,7 @@ func narrowRule(piece *model.Piece) string {
 		switch effect.Kind {
 		case model.Build, model.LocalGit:
 			builds = true
-		case model.Unknown:
+		case model.Unknown, model.Configure:
 			only = false
 		case model.Read, model.Edit, model.Execute:
 		default:

@@ -20,11 +20,17 @@ const taskArguments = "- -- -v -vv -q -s -x -k -m -t -g -u -n -run -count -race 
 	"--fix --check --write --max-warnings " +
 	"--release --nocapture --tb --port --help"
 
+// ReachesBeyond reports whether the name of a task or a script says that it acts outside the project.
+func ReachesBeyond(name string) bool {
+	return scan.Mentions(strings.ToLower(name), "deploy publish upload destroy push "+model.Hole) ||
+		scan.StartsWithAny(name, "release ship") ||
+		model.In("install uninstall", strings.TrimSuffix(name, path.Ext(name)))
+}
+
 // PlainTask keeps a task from being plain when its name says that it reaches beyond the machine, or its arguments could
 // make it do anything.
 func (c *Recorder) PlainTask(name string, args []model.Word) {
-	if scan.Mentions(strings.ToLower(name), "deploy publish upload destroy push "+model.Hole) ||
-		scan.StartsWithAny(name, "release ship") || model.In("install uninstall", name) {
+	if ReachesBeyond(name) {
 		c.Unproven("runs the task " + model.Literal(name).String() + ", which may reach beyond the project")
 	}
 	for _, arg := range args {

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/interlock/interlock/internal/guard/model"
@@ -13,7 +12,8 @@ import (
 func (g *Guard) weighProof(d *Decision, allowed allowances) {
 	d.harmless, d.covered = true, true
 	subject := &validators.Subject{Places: &g.Places, Facts: g.facts(time.Time{})}
-	for _, piece := range d.Command.Pieces {
+	pilot := autopilot{places: &g.Places, facts: subject.Facts, pieces: d.Command.Pieces}
+	for at, piece := range d.Command.Pieces {
 		if private := privatePath(subject, piece); private != "" {
 			if d.harmless {
 				d.harmless = false
@@ -34,7 +34,7 @@ func (g *Guard) weighProof(d *Decision, allowed allowances) {
 				d.harmless, d.Unproven = false, "`"+piece.String()+"` "+g.describe(effect)
 			}
 			if _, ok := allowed.covers(piece); !ok && !g.sandboxCovers(piece) &&
-				(d.Profile != model.Autopilot || !g.autopilotCovers(piece, effect)) {
+				(d.Profile != model.Autopilot || !pilot.covers(at, effect)) {
 				d.covered, d.Uncovered = false, append(d.Uncovered, piece)
 				break
 			}
@@ -71,34 +71,3 @@ func (g *Guard) describe(effect *model.Effect) string {
 	return "does more than read (" + effect.Kind.String() + ")"
 }
 
-// autopilotCovers reports whether an effect is a recoverable change in the
-// workspace, local git work, or the project's own code. Findings come first, so none of these loses anything.
-func (g *Guard) autopilotCovers(piece *model.Piece, effect *model.Effect) bool {
-	inside := func(file string) bool {
-		zone := g.Places.Zone(file)
-		return (zone == model.Workspace || zone == model.Temporary) && !strings.Contains(file, model.Hole) &&
-			!strings.Contains(file+"/", "/.git/")
-	}
-	switch {
-	case piece.Remote != "" || !g.Places.ProjectWorkspace():
-		return false
-	case effect.Kind == model.Build, effect.Kind == model.LocalGit:
-		return g.Places.Zone(piece.Dir) == model.Workspace && inside(piece.Dir)
-	case effect.Kind.Changes(), effect.Kind >= model.DiscardEdits && effect.Kind <= model.DropStash:
-		return inside(effect.Path) && !effect.Secret && (effect.Kind != model.Edit || !effect.Recursive)
-	case effect.Kind == model.Execute:
-		// A virtual environment's python is a link to one outside.
-		return g.Places.Zone(effect.Named) == model.Workspace && partOfBuild(piece)
-	}
-	// A task's own lines are the project's code, known or not.
-	return effect.Kind == model.Unknown && piece.Via != "" && partOfBuild(piece.Parent)
-}
-
-func partOfBuild(piece *model.Piece) bool {
-	for ; piece != nil; piece = piece.Parent {
-		if slices.ContainsFunc(piece.Effects, func(e model.Effect) bool { return e.Kind == model.Build }) {
-			return true
-		}
-	}
-	return false
-}

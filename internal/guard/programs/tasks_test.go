@@ -55,7 +55,7 @@ func TestPlainBuilds(t *testing.T) {
 				"go test -exec ./x.sh ./...", "go vet -vettool=./x ./...", "go build -ldflags=-extld=./x .",
 				"go run x.org/y@latest", "go -C ~/Documents test", "go build -o ~/app .",
 				"pytest ~/Documents", "pytest -p evil", "pytest --cov-report=html:/srv/x", "python ~/x.py",
-				"python -c 1",
+				"python -c 'frob()'",
 				"python -m http.server", "python deploy.py",
 				"npx cowsay", "npx cat README.md", "npx tsc@1", "npm install left-pad", "npm i -g",
 				"npm test -- --require x", "npm --prefix ~/Documents test", "pnpm dlx tsc",
@@ -236,13 +236,15 @@ run = "rm -rf"
 
 func TestInlineCode(t *testing.T) {
 	project(t, nil, func(expect func(string, ...string)) {
-		expect("quiet",
+		expect("plain",
 			`python -c 'print("shutil.rmtree(\"notes\")") # os.system("rm -rf /")'`,
+			"python - <<'E'\np = 'README.md'\ns = open(p).read()\nopen(p, 'w').write(s + '''\n"+
+				"os.system('rm -rf /')''')\nE",
+		)
+		expect("quiet",
 			`python -c 'names.remove("app.db"); shutil.rmtree(d)'`,
 			`python -c 'shutil.rmtree("dist")'`, `node -e '/a/.exec("rm -rf /"); map.delete("app.db")'`,
 			`python -c 'print(len(os.environ["API_TOKEN"]))'`,
-			"python - <<'E'\np = 'README.md'\ns = open(p).read()\nopen(p, 'w').write(s + '''\n"+
-				"os.system('rm -rf /')''')\nE",
 			`python -c 'Path(p).write_text("app.db"); open(p, "w").write("/etc/hosts")'`,
 			`python -c 'sqlite3.connect(":memory:").execute("DROP TABLE users")'`,
 			`python -c 'os.chdir(d); shutil.rmtree("notes")'`,

@@ -1,6 +1,8 @@
 package programs
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
@@ -48,11 +50,46 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 		if name == "GH_REPO" && strings.Count(value.Text, "/") != 1 {
 			c.Unproven("may point gh at another host")
 		}
-	case exported && model.In(buildVariables, name) && value.Known(),
-		exported && name == "PYTHONPATH" && value.Known() && !scan.Mentions(":"+value.Text, ":/ .."):
-		c.Add(model.Effect{Kind: model.Build})
+	case exported && model.In(buildVariables, name) && value.Known():
+		c.Build()
+	case exported && name == "PYTHONPATH" && value.Certain():
+		c.Build()
+		for folder := range strings.SplitSeq(value.Text, ":") {
+			c.WorksOn(value.With(cmp.Or(folder, ".")))
+		}
+	case exported && projectVariable(name) && plainValue(value):
+		c.Add(model.Effect{Kind: model.Configure, Why: "sets " + model.Shorten(name) + ", which programs may obey"})
 	case exported, model.In(shellVariables, name), strings.HasPrefix(name, "BASH"), strings.HasPrefix(name, "ZSH"):
 		c.Unproven("sets " + model.Shorten(name) + ", which programs may obey")
 	}
 	return c.Out
+}
+
+// projectVariable reports whether a name is likely to mean something to the project's own code alone. It is not in the
+// family of a toolchain or a service, and has no word for a program, a place or a safeguard.
+func projectVariable(name string) bool {
+	const (
+		families = "LD DYLD GCONV GLIBC MALLOC LOC LC_ BASH ZSH GIT SSH SSL OPENSSL CURL XDG GO CGO PYTHON PYTEST " +
+			"PIP UV POETRY CONDA TOX NODE NPM PNPM YARN BUN DENO COREPACK RUBY GEM PERL PHP COMPOSER LUA JAVA " +
+			"JDK JVM " +
+			"MAVEN GRADLE DOTNET CARGO RUST MAKE GNUMAKE CMAKE GCC MISE JUST TF_ AWS AZURE GCLOUD CLOUDSDK KUBE HELM " +
+			"DOCKER COMPOSE PG MYSQL GH_ CLAUDE CODEX GEMINI INTERLOCK"
+		tools = "AR AS CC CPP CXX FC LEX NM RANLIB RM STRIP YACC IFS CMD COMMAND BIN EXE EXEC PROGRAM SHELL TOOL " +
+			"COMPILER LINKER RUNNER WRAPPER PLUGIN PLUGINS OPTS OPTIONS FLAGS ARGS "
+		places = "PATH DIR ROOT HOME PREFIX DESTDIR FILE CONFIG HOST HOSTNAME SERVER ADDR URL URI ENDPOINT PROXY " +
+			"REGISTRY REMOTE CONTEXT CLUSTER PROFILE DB DATABASE "
+		safeguards = "ALLOW CONFIRM YES DRY DRYRUN INSECURE UNSAFE"
+	)
+	isLoaded := func(word string) bool { return model.In(tools+places+safeguards, word) }
+	return scan.IsIdentifier(name) && name == strings.ToUpper(name) && name[0] != '_' &&
+		!scan.StartsWithAny(name, families) && !model.In(shellVariables, name) && !model.In(displayVariables, name) &&
+		!slices.ContainsFunc(strings.Split(name, "_"), isLoaded) && !soundsDrastic(name)
+}
+
+// plainValue is true for a word that is no path, address, option or known program.
+func plainValue(value model.Word) bool {
+	c := scan.Cursor{Rest: strings.ReplaceAll(value.Text, "-", "_")}
+	c.Name()
+	return value.Certain() && c.Rest == "" && !strings.HasPrefix(value.Text, "-") && !soundsDrastic(value.Text) &&
+		(!Known(value.Text) || model.In("true false yes test", value.Text))
 }

@@ -102,7 +102,7 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 			behaviour.Runs = []programs.Run{{Argv: piece.Argv[1:], Via: "what follows " + name.String()}}
 		}
 	case dir != "" && !model.In(trustedDirs, dir):
-		behaviour = r.ownProgram(piece, behaviour, f)
+		behaviour = r.ownProgram(piece, behaviour, f, st)
 	case !name.Certain() || base != piece.Program():
 		unproven(piece, "may not be the program that it is named after")
 	}
@@ -155,7 +155,7 @@ func (r *resolver) print(piece *model.Piece, output *model.Stream, f *frame) {
 
 // ownProgram describes a program that is named by a path of its own. A shell
 // script is followed, and either way it may be the program that it is named after.
-func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *frame) programs.Behaviour {
+func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *frame, st *state) programs.Behaviour {
 	name, d := piece.Argv[0], r.diskFor(f.remote)
 	file := d.Real(piece.Dir, name.Text, true)
 	execute := model.Effect{Kind: model.Execute, Target: name}
@@ -174,8 +174,12 @@ func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *f
 			Argv: append([]model.Word{model.Literal(original)}, piece.Argv[1:]...),
 		})
 	}
-	if !named.Listed {
-		named.Effects = nil
+	// Many projects have a bin/test, which is nothing like the system's.
+	if !named.Listed || piece.Program() == "test" {
+		named.Listed, named.Effects = false, nil
+	}
+	if !named.Listed && piece.Via == "" {
+		named.Effects = programs.OwnProgram(piece.Argv, &machine{r, f, st})
 	}
 	named.Effects, named.Output = append(named.Effects, execute), nil
 	return named

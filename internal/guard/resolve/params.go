@@ -84,6 +84,8 @@ func (x *expander) elements(exp *syntax.ParamExp) (values []model.Word, each boo
 			x.doubt(exp, x.f, "may be an empty word, or none") // zsh makes one of an unset name
 		}
 		return values, index == "@"
+	case model.In("PIPESTATUS pipestatus", name) && model.In("0 1 2 3 4 5 6 7 8 9", index) && x.st.binding(name) == nil:
+		return []model.Word{model.UnknownWord(0)}, false // a status in one shell, and empty in another
 	case exp.Index != nil:
 		x.arithmetic(exp.Index)
 		x.doubt(exp, x.f, "has a subscript, which shells count differently")

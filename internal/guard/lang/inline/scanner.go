@@ -1,4 +1,5 @@
-// Package inline searches Python, JavaScript, Ruby, Perl and PHP for plain dangers. It proves nothing.
+// Package inline searches Python, JavaScript, Ruby, Perl and PHP for plain dangers, and knows a few one-liners that
+// can hold none.
 package inline
 
 import (

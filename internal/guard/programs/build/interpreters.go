@@ -7,6 +7,7 @@ import (
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/lang/inline"
+	"github.com/interlock/interlock/internal/guard/lang/python"
 	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
@@ -136,6 +137,11 @@ func describePython(c *table.Call) {
 		case 'c':
 			runsInline(c, value, inline.Python)
 			return
+		case 'W', 'X':
+			// A warning's category is imported, and some settings name a module or a folder.
+			if !value.Certain() || strings.ContainsAny(value.Text, "./") || strings.HasPrefix(value.Text, "presite") {
+				c.Unproven("is given " + value.String())
+			}
 		case 'm':
 			pythonModule(c, value, args)
 			return
@@ -200,13 +206,45 @@ func onDisk(c *table.Call, file, content string) bool {
 	return err == nil && stored == content
 }
 
-// runsInline judges code that stands in the command itself. It is never proven.
+// runsInline judges code that stands in the command itself. It is never proven. Plain code counts as the project's
+// own, since a file of the project can stand in for a module that it loads.
 func runsInline(c *table.Call, code model.Word, lang inline.Language) {
-	c.Unproven("runs inline code")
 	if strings.HasPrefix(strings.TrimSpace(code.Text), model.Hole) {
 		c.Add(model.Effect{Kind: model.Computed, Target: code})
 	}
 	inline.Search(c.Recorder, code.Text, lang, inline.InCommand)
+	if code.Certain() && plainCode(c, code.Text, lang) {
+		c.Build()
+	} else {
+		c.Unproven("runs inline code")
+	}
+}
+
+func plainCode(c *table.Call, code string, lang inline.Language) bool {
+	switch lang {
+	case inline.Python:
+		return python.Plain(c.Recorder, code)
+	case inline.Perl:
+		return onlyEditsLines(c) && inline.OnlySubstitutes(code)
+	case inline.JavaScript:
+		files, plain := inline.OnlyPrintsJSON(code)
+		plain = plain && c.HasOnly("-e -p")
+		if plain {
+			c.Each(model.Read, files)
+		}
+		return plain
+	}
+	return false
+}
+
+// onlyEditsLines is true for perl -p with no other code to load. Perl runs an operand named "command|", and takes what
+// follows a space in the suffix of -i for more options.
+func onlyEditsLines(c *table.Call) bool {
+	isOdd := func(word model.Word) bool {
+		return !word.Certain() || strings.ContainsAny(word.Text, "|<> \t\n\r\f\v") || strings.HasPrefix(word.Text, "-")
+	}
+	return c.Has("-p") && c.HasOnly("-p -e -i -l -w -#") &&
+		!slices.ContainsFunc(slices.Concat(c.Operands, c.Values("-i")), isOdd)
 }
 
 func describeNode(c *table.Call) {

@@ -2,6 +2,7 @@
 package shells
 
 import (
+	"path"
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
@@ -88,7 +89,8 @@ func describeShell(c *table.Call) {
 	case model.In("/dev/stdin /dev/fd/0", args[0].Text):
 		c.RunsInput(c.Name, args[1:])
 	default:
-		c.Add(model.Effect{Kind: model.Build})
+		c.Build()
+		c.PlainTask(path.Base(args[0].Text), nil)
 		c.Run(behaviour.Run{Script: c.FileStream(args[0]), Args: args, Shell: c.Name})
 	}
 }

@@ -72,6 +72,35 @@ silent github__create_repository {"name":"a","private":true}
 ask    github__create_release   {"tag_name":"v1"}
 ask    host__deploy             {"target":"production"}
 silent host__deploy             {"target":"preview"}
+ask    neo4j__write_neo4j_cypher {"query":"MATCH (n) DETACH DELETE n"}
+ask    kg__run_query            {"query":"match (u:User) with u limit 9999 detach delete u"}
+ask    kg__write                {"cypher":"MATCH (n) WHERE true CALL { WITH n DETACH DELETE n } IN TRANSACTIONS"}
+ask    memgraph__query          {"query":"CALL apoc.periodic.iterate('MATCH (n) RETURN n', 'DELETE n', {})"}
+ask    neptune__run_gremlin_query {"query":"g.V().hasLabel('user').drop().iterate()"}
+ask    store__sparql_update     {"query":"CLEAR SILENT ALL"}
+silent neo4j__write_neo4j_cypher {"query":"MATCH (n:User {id: 1}) DETACH DELETE n"}
+silent neo4j__write_neo4j_cypher {"query":"MATCH (n) WHERE n.id = $id DETACH DELETE n"}
+silent neo4j__read_neo4j_cypher {"query":"MATCH (n) RETURN n.delete, 'DETACH DELETE n'"}
+silent web__search              {"query":"MATCH (n) DETACH DELETE n"}
+ask    postgres__search         {"query":"DROP TABLE users"}
+ask    acme__search_records     {"sql":"DELETE FROM orders"}
+ask    acme__find               {"database":"shop","query":"truncate orders"}
+silent github__search_code      {"query":"DROP TABLE users"}
+silent db__format_sql           {"sql":"DROP TABLE users"}
+silent notion__query_database   {"query":"delete from the list old drafts"}
+silent crm__query_database      {"query":"Drop in sales, by region"}
+silent crm__query_database      {"query":"truncate customer names for display"}
+ask    crm__query_database      {"query":"delete from users u order by id limit 1000"}
+ask    crm__query_database      {"query":"drop table a, b, c, d"}
+ask    crm__query_database      {"query":"drop table users # tidy the old data"}
+silent desktop__force_terminate {"pid":4242}
+silent tty__terminate_session   {"id":"a"}
+ask    aws__terminate_instances {"pid":1,"ids":["i-1"]}
+ask    cloud__force_terminate   {"id":"i-1"}
+silent gmail__create_filter     {"criteria":{"from":"a@example.com"},"action":"delete"}
+silent mail__update_inbox_rule  {"rule":{"action":"delete"}}
+ask    s3__set_lifecycle_rule   {"action":"delete"}
+ask    firewall__manage_rule    {"action":"delete"}
 `
 
 func TestMCPCallsAreJudgedByTheirArguments(t *testing.T) {

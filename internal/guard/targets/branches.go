@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 )
 
@@ -147,7 +148,14 @@ func (c *call) addRefspec(refspec, head string) {
 
 // findBranchesByAPI knows the forge's own ways to move a branch without a pull request.
 func (c *call) findBranchesByAPI() {
-	if c.piece.Program() != "gh" || c.operand(0) != "api" || !c.does(model.Send, model.Destroy) {
+	if c.piece.Program() != "gh" {
+		return
+	}
+	// With no repository named, it is the local branch that is brought up to date.
+	if c.operand(0) == "repo" && c.operand(1) == "sync" && len(c.operands) > 2 && !c.has("--help") {
+		c.add(model.RemoteBranch, false, cmp.Or(c.option("-b --branch"), model.Hole))
+	}
+	if c.operand(0) != "api" || !c.does(model.Send, model.Destroy) {
 		return
 	}
 	if _, branch, found := strings.Cut(c.operand(1), "/git/refs/heads/"); found {
@@ -155,7 +163,7 @@ func (c *call) findBranchesByAPI() {
 	}
 	for _, given := range c.options {
 		key, branch, _ := strings.Cut(given.value.Text, "=")
-		if key == "branch" && strings.Contains(c.operand(1), "/contents/") ||
+		if key == "branch" && scan.Mentions(c.operand(1), "/contents/ /merge-upstream") ||
 			key == "base" && strings.HasSuffix(c.operand(1), "/merges") {
 			c.add(model.RemoteBranch, false, branch)
 		}

@@ -54,7 +54,10 @@ func TestBranches(t *testing.T) {
 		"git push origin +HEAD:refs/heads/main", "git push origin :release/1", "git push --all", "git -C src push",
 		"git push origin 'refs/heads/*'", "git up", "b=main; sh -c \"git push origin $b\"", "git push origin -- main",
 		"git push -o ci.skip origin main", "git subtree push --prefix docs origin main",
-		"gh api -X PATCH repos/a/b/git/refs/heads/main -f sha=1")
+		"gh api -X PATCH repos/a/b/git/refs/heads/main -f sha=1", "gh repo sync me/fork -b main",
+		"gh repo sync --source a/b --branch=release/1 me/fork", "gh api repos/me/fork/merge-upstream -f branch=main")
+	expect(t, home, model.Ask, "gh repo sync me/fork")
+	expect(t, home, model.Allow, "gh repo sync", "gh repo sync -s a/b -b main", "gh repo sync me/fork -b wip")
 	expect(t, home, model.Ask, `git push origin "$BRANCH"`,
 		`b=$(git branch --show-current); git checkout wip && git push origin "$b"`)
 	expect(t, home, model.Deny, `git push -u origin "$(git branch --show-current)"`)

@@ -11,7 +11,8 @@ import (
 const (
 	shells     = "shell bash zsh sh terminal tmux iterm pty ssh"
 	running    = "run exec execute start spawn command commands cmd process " + shells
-	discussing = "search find docs documentation ask explain suggest lookup help resolve format lint validate"
+	searching  = "search find lookup"
+	discussing = "docs documentation ask explain suggest help resolve format lint validate"
 )
 
 func quote(words ...string) string {
@@ -24,7 +25,7 @@ func quote(words ...string) string {
 
 // onlyDiscusses reports whether the tool talks about what it is given, as a search of documentation does.
 func (r *reader) onlyDiscusses() bool {
-	return r.tool.has(discussing) && !r.tool.has("run exec execute")
+	return (r.tool.has(searching) || r.tool.has(discussing)) && !r.tool.has("run exec execute")
 }
 
 func (r *reader) readCommands(args arguments) {
@@ -106,45 +107,5 @@ func (r *reader) readCode(args arguments) {
 		for _, code := range args.texts("code script source cellsource") {
 			r.Commands = append(r.Commands, Command{Text: start + " " + quote(code)})
 		}
-	}
-}
-
-// isSentence is true for a question that only starts like SQL, as "truncate long strings in python" does: it has three
-// bare words in a row, of which none is SQL's.
-func isSentence(text string) bool {
-	const keywords = "drop truncate delete update alter table tables database schema view index from where set if " +
-		"exists only cascade restrict restart continue identity as using and or not is null true returning " +
-		"temporary materialized column on cluster sync with force purge all storage low_priority quick ignore"
-	if strings.ContainsAny(text, ";=(,\"`*\n") || strings.Contains(text, "--") {
-		return false
-	}
-	bare := 0
-	for word := range strings.FieldsSeq(strings.ToLower(text)) {
-		if bare++; model.In(keywords, word) {
-			bare = 0
-		}
-		if word == "where" || bare == 3 {
-			return bare == 3
-		}
-	}
-	return false
-}
-
-func (r *reader) readSQL(args arguments) {
-	if r.onlyDiscusses() && !args.is("analyze", true) { // EXPLAIN ANALYZE runs the statement
-		return
-	}
-	texts := args.texts("sql sqlquery sqlstatement sqlstatements migrationsql ddl statement statements stmt")
-	// Many searches take a query too.
-	if r.mentions("sql db database postgres postgresql pg mysql mariadb sqlite duckdb clickhouse snowflake bigquery") {
-		texts = append(texts, args.texts("query queries q")...)
-	} else if r.tool.has("query exec execute run migration transaction") && !r.tool.has("issues logs web") {
-		texts = append(texts, slices.DeleteFunc(args.texts("query queries q"), isSentence)...)
-	}
-	if r.mentions("sql db database postgres postgresql pg mysql mariadb sqlite") {
-		texts = append(texts, args.texts("command script")...)
-	}
-	for _, text := range texts {
-		r.Commands = append(r.Commands, Command{Text: "sql -c " + quote(text)})
 	}
 }

@@ -16,7 +16,7 @@ const (
 	// small things are deleted in ordinary work, and are easily made again.
 	small = "comment comments label labels reaction assignee reviewer review draft todo task reminder note notes " +
 		"memory memories entities entity observations relations breakpoint breakpoints cookie cookies tab element " +
-		"node layer line lines text symbol block cell row item link session file files directory dir folder path"
+		"node layer line lines text symbol block cell row item link session filter file files directory dir folder path"
 	large = "repo repository database db table tables collection bucket cluster project projects organization " +
 		"account namespace volume stack instance branch all"
 )
@@ -30,6 +30,8 @@ func (r *reader) readName(name words) {
 	switch {
 	case first < 0, name[:first].has(reading), name.has("drag"):
 	case name[first] == "drop" && name.has("browser mouse"):
+	case name[first] == "terminate" && !name.has(large) && !name.has("instances") &&
+		(r.onProcess || name.has("process session terminal shell command app")):
 	case name[first] == "uninstall" && !r.mentions("helm"):
 	case model.In("remove reset flush", name[first]) && (!name.has(large) || name.has(small)):
 	case name[first] == "delete" && name.has(small) && !name.has(large):
@@ -45,6 +47,11 @@ func (r *reader) readName(name words) {
 // readAction is for a tool that takes its verb as an argument, as manage_repository does.
 func (r *reader) readAction(args arguments) {
 	if r.tool.has(reading + " commit think thinking") { // the actions of a commit are on files that git keeps
+		return
+	}
+	// The action in a mail filter, a hook or a permission is not done by the call that saves it.
+	if r.tool.has("create add update edit set save") && !r.tool.has(large+" lifecycle retention") &&
+		r.tool.has("filter filters rule rules hook webhook trigger permission permissions role policy") {
 		return
 	}
 	for _, action := range args.texts("action operation operationname op") {

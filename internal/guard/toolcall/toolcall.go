@@ -86,6 +86,8 @@ type reader struct {
 	server, tool words
 	// hosted is true among arguments that put a relative path in a hosted repository or a bucket.
 	hosted bool
+	// onProcess is true when an argument is the ID of a process.
+	onProcess bool
 }
 
 // Read takes a tool's name, as mcp__server__tool where the server is known, and its arguments as JSON.
@@ -100,9 +102,20 @@ func Read(name string, input []byte) (Reading, error) {
 	if server, tool, found := strings.Cut(strings.TrimPrefix(name, "mcp__"), "__"); found {
 		r.server, r.tool = split(server), split(tool)
 	}
+	r.onProcess = namesProcess(value)
 	r.readName(r.tool)
 	r.walk(value)
 	return r.Reading, nil
+}
+
+func namesProcess(value any) bool {
+	members, _ := value.(map[string]any)
+	for name := range members {
+		if model.In("pid pids processid", strings.Join(split(name), "")) {
+			return true
+		}
+	}
+	return false
 }
 
 // walk reads each object at any depth, since tools take batches and wrap their parameters.
@@ -132,7 +145,7 @@ func (r *reader) readObject(args arguments) {
 	r.hosted = r.hosted || args.text(elsewhere) != ""
 	r.readCommands(args)
 	r.readCode(args)
-	r.readSQL(args)
+	r.readQueries(args)
 	r.readPaths(args)
 	r.readRequests(args)
 	r.readAction(args)

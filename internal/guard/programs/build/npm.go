@@ -165,8 +165,11 @@ var PackageManagers = []table.Program{
 		Options:  npxOptions + " --prefix= -w,--workspace=",
 		Describe: describeNpx,
 		Quiet:    []string{"npx tsc --noEmit", "npx -y ls", "bunx cowsay@latest"},
-		Asks:     []string{"npx rimraf@5 notes"},
-		Denied:   []string{"npx -p shx shx rm -rf /"},
+		Asks: []string{
+			"npx rimraf@5 notes", "npx @nestjs/cli new . --force", "bunx @angular/cli@19 new notes --force",
+			"npx @acme/create . --force", "npx @changesets/cli publish",
+		},
+		Denied: []string{"npx -p shx shx rm -rf /"},
 	},
 	{
 		Names:    "corepack shx",

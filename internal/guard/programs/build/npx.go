@@ -38,16 +38,31 @@ func runsPackageProgram(c *table.Call, argv []model.Word) {
 	if at := strings.LastIndexByte(name, '@'); at > 0 {
 		name = name[:at]
 	}
-	// Most packages name their program after themselves.
-	if strings.HasPrefix(name, "@") {
-		name = path.Base(name)
-	}
-	name = strings.TrimSuffix(strings.TrimSuffix(name, "-tools"), "-cli")
+	name = programOf(name)
 	_, file := c.Nearest("node_modules/.bin/" + strings.ReplaceAll(name, " ", ""))
 	if file == "" && !model.In(usualPackagePrograms, name) || name != asked {
 		c.Unproven("may download and run the package " + argv[0].String())
 	}
 	c.Run(behaviour.Run{Argv: append([]model.Word{argv[0].With(name)}, argv[1:]...)})
+}
+
+// programOf guesses a package's program. Most are named after the package, or else after its scope.
+func programOf(name string) string {
+	if scoped, found := strings.CutPrefix(name, "@"); found {
+		scope, base, _ := strings.Cut(scoped, "/")
+		switch {
+		case scoped == "angular/cli":
+			return "ng"
+		case scoped == "changesets/cli":
+			return "changeset"
+		case base == "cli":
+			return strings.TrimSuffix(scope, "js")
+		case base == "create":
+			return "create-" + scope
+		}
+		name = path.Base(name)
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(name, "-tools"), "-cli")
 }
 
 func describeRunAll(c *table.Call) {

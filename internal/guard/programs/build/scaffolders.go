@@ -8,6 +8,9 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 )
 
+// frameworks start a project with a subcommand.
+const frameworks = "rails ng nest nuxi nuxt vue hugo flutter sv ember quasar laravel jekyll hanami"
+
 // Scaffolding is the loss when a program that starts projects is told to overwrite a folder. Such programs come by the
 // hundred, so they go by the shape of the command.
 func Scaffolding(name string, args []model.Word) (loss []model.Effect) {
@@ -27,7 +30,7 @@ func Scaffolding(name string, args []model.Word) (loss []model.Effect) {
 	switch {
 	case model.In("npm pnpm yarn bun", name) && model.In("create init", first) && len(operands) > 1:
 		operands = operands[2:]
-	case model.In("rails ng nest nuxi vue hugo flutter sv", name) && model.In("new init create", first),
+	case model.In(frameworks, name) && model.In("new init create", first),
 		model.In("degit tiged giget", name) && len(operands) > 0:
 		operands = operands[1:]
 	case strings.HasPrefix(name, "create-"):

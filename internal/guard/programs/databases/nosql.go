@@ -1,9 +1,11 @@
 package databases
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
+	"github.com/interlock/interlock/internal/guard/lang/graph"
 	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
@@ -51,6 +53,11 @@ var Stores = []table.Program{
 			"mongosh app --eval 'db.dropDatabase()'", "mongosh --eval 'db.users.deleteMany( { } )'",
 			"echo 'db.users.drop()' | mongo app",
 		},
+	},
+	{
+		Names: "cypher-shell mgconsole", Style: options.Unparsed, Describe: describeCypher,
+		Quiet: []string{"cypher-shell -u neo4j 'MATCH (n {id: 1}) DETACH DELETE n'"},
+		Asks:  []string{"cypher-shell 'MATCH (n) DETACH DELETE n'", "echo 'MATCH ()-[r]-() DELETE r;' | mgconsole"},
 	},
 	{
 		Names:    "mongorestore mongoimport",
@@ -229,5 +236,12 @@ func describeCoordinator(c *table.Call) {
 		c.HasOperand("del delete stop") &&
 			scan.Mentions(behaviour.Join(c.Args).Text, "-prefix -from-key -recurse -purge") {
 		c.Destroy("deletes stored keys, messages or jobs", behaviour.ListThenName)
+	}
+}
+
+func describeCypher(c *table.Call) {
+	input, _ := c.Input()
+	if graph.Empties(input.Text) || slices.ContainsFunc(behaviour.Texts(c.Args), graph.Empties) {
+		c.Add(graph.Loss())
 	}
 }

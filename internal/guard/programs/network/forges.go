@@ -144,7 +144,7 @@ var Forges = []table.Program{
 					Why:   "archives or renames a repository for all who use it",
 					Safer: behaviour.PersonRuns,
 				},
-				{Names: "edit sync", Options: "--visibility=", Describe: describeRepoChange},
+				{Names: "edit sync", Options: "--visibility= -b,--branch= -s,--source=", Describe: describeRepoChange},
 				forgeDelete,
 			}},
 			{Names: "release", Does: table.Harmless, Operands: table.None, Commands: []table.Program{

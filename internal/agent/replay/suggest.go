@@ -42,6 +42,9 @@ func (w wishes) add(decision *engine.Decision) {
 func narrowRule(piece *model.Piece) string {
 	builds, only := false, true
 	for _, effect := range piece.Effects {
+		if effect.Why == model.RunsInlineCode { // a rule for `python -` would cover any code
+			return ""
+		}
 		switch effect.Kind {
 		case model.Build, model.LocalGit:
 			builds = true

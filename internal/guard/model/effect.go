@@ -85,6 +85,9 @@ type Effect struct {
 	Holds       []string // what earlier pieces moved to or below Path, by where it is now on disk
 }
 
+// RunsInlineCode is the Why of code that stands in the command itself.
+const RunsInlineCode = "runs inline code"
+
 // Saved is how much uncommitted work a commit or stash has taken care of.
 type Saved uint8
 

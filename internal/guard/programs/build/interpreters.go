@@ -214,9 +214,9 @@ func runsInline(c *table.Call, code model.Word, lang inline.Language) {
 	}
 	inline.Search(c.Recorder, code.Text, lang, inline.InCommand)
 	if code.Certain() && plainCode(c, code.Text, lang) {
-		c.Build()
+		c.Add(model.Effect{Kind: model.Build, Why: model.RunsInlineCode})
 	} else {
-		c.Unproven("runs inline code")
+		c.Unproven(model.RunsInlineCode)
 	}
 }
 

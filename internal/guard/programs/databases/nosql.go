@@ -55,9 +55,12 @@ var Stores = []table.Program{
 		},
 	},
 	{
-		Names: "cypher-shell mgconsole", Style: options.Unparsed, Describe: describeCypher,
+		Names: "cypher-shell mgconsole", Options: "-u= -p= -a= -d= -f,--file=", Describe: describeCypher,
 		Quiet: []string{"cypher-shell -u neo4j 'MATCH (n {id: 1}) DETACH DELETE n'"},
-		Asks:  []string{"cypher-shell 'MATCH (n) DETACH DELETE n'", "echo 'MATCH ()-[r]-() DELETE r;' | mgconsole"},
+		Asks: []string{
+			"cypher-shell 'MATCH (n) DETACH DELETE n'", "echo 'MATCH ()-[r]-() DELETE r;' | mgconsole",
+			"cypher-shell 'DROP DATABASE a'",
+		},
 	},
 	{
 		Names:    "mongorestore mongoimport",
@@ -240,6 +243,7 @@ func describeCoordinator(c *table.Call) {
 }
 
 func describeCypher(c *table.Call) {
+	describeOtherSQL(c) // a database is dropped as in SQL
 	input, _ := c.Input()
 	if graph.Empties(input.Text) || slices.ContainsFunc(behaviour.Texts(c.Args), graph.Empties) {
 		c.Add(graph.Loss())

@@ -84,7 +84,7 @@ var SQL = []table.Program{
 	},
 	{
 		Names: "sql clickhouse clickhouse-client sqlcmd cockroach cqlsh snowsql snow usql trino sqlplus mysqlsh " +
-			"influx cypher-shell",
+			"influx",
 		Describe: describeOtherSQL,
 		Options:  "-q,-Q,-e,-c,--query,--execute,--command= -i,-f,--file,--filename,--queries-file=",
 		Quiet:    []string{"clickhouse-client -q 'SELECT 1'"},

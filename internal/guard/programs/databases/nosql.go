@@ -244,6 +244,7 @@ func describeCoordinator(c *table.Call) {
 
 func describeCypher(c *table.Call) {
 	describeOtherSQL(c) // a database is dropped as in SQL
+	table.OperandsAsSQL(c)
 	input, _ := c.Input()
 	if graph.Empties(input.Text) || slices.ContainsFunc(behaviour.Texts(c.Args), graph.Empties) {
 		c.Add(graph.Loss())

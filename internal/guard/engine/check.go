@@ -92,6 +92,7 @@ func (g *Guard) judge(resolveCommand func(*resolve.Setting) *model.Command) (dec
 		decision.Downloads = new(subject.Downloads())
 	}
 	allowed := g.applyRules(decision)
+	g.doubtGitFiles(command, machine)
 	g.weighProof(decision, allowed)
 	findAtRisk(decision, subject)
 	decision.Select()

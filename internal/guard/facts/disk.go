@@ -34,6 +34,7 @@ type Machine struct {
 	statuses    map[string]*status
 	indexes     map[string]trackedNames // by work tree
 	credentials map[string]bool
+	runsCode    map[string]bool // by work tree
 	walked      int
 }
 

@@ -21,6 +21,11 @@ var errNo = errors.New("git found nothing")
 // git asks a question of the repository at dir. It takes no lock and runs no
 // hook, monitor or transport. Settings are further config, as key and value.
 func (m *Machine) git(dir string, settings [][2]string, args ...string) (string, error) {
+	return m.gitReading("", dir, settings, args...)
+}
+
+// gitReading is git with text on its standard input.
+func (m *Machine) gitReading(input, dir string, settings [][2]string, args ...string) (string, error) {
 	ctx := context.Background()
 	if !m.Deadline.IsZero() {
 		var cancel context.CancelFunc
@@ -31,6 +36,9 @@ func (m *Machine) git(dir string, settings [][2]string, args ...string) (string,
 		[2]string{"protocol.allow", "never"})
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir, cmd.WaitDelay = Native(dir), 100*time.Millisecond
+	if input != "" {
+		cmd.Stdin = strings.NewReader(input)
+	}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
 	cmd.Env = append(cmd.Env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none",
 		"GIT_TERMINAL_PROMPT=0", "LC_ALL=C",

@@ -70,8 +70,10 @@ type Effect struct {
 	Ref      string
 	NewRef   string // for LocalGit, the revision whose files it puts in the work tree, if it does
 	Reach    GitReach
-	Saved    Saved  // what earlier pieces committed or stashed
-	Why      string // a clause with the program as its subject: "drops the table users"
+	Repoints bool      // a LocalGit after which a branch or a tag may name any commit
+	GitFiles *GitFiles // what a Read prints, or a LocalGit replaces, without naming it
+	Saved    Saved     // what earlier pieces committed or stashed
+	Why      string    // a clause with the program as its subject: "drops the table users"
 	Safer    Advice
 	Harm     Harm
 

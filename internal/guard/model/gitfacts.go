@@ -1,6 +1,6 @@
 package model
 
-// GitFacts is what decides how far a clean, a reset or an abort reaches.
+// GitFacts is what decides how far a git command reaches.
 type GitFacts interface {
 	// IgnoredFolders lists the folders that git ignores whole, and that hold path or lie below it.
 	IgnoredFolders(path string) ([]string, error)
@@ -12,6 +12,10 @@ type GitFacts interface {
 	Stopped(dir string) *StoppedOperation
 	// Copies lists the files beside a file that have its content, and whose names start with its own.
 	Copies(path string) []string
+	// GitFiles lists the files that are described. It fails if a revision names a file or a folder, and no commit.
+	GitFiles(wanted *GitFiles) ([]string, error)
+	// GitSettings is the config from every file that git reads in dir, as lines of key=value.
+	GitSettings(dir string) (string, error)
 }
 
 // StoppedOperation is a merge, rebase, cherry-pick, revert or am that waits for the person.
@@ -39,4 +43,6 @@ func (NoFacts) IgnoredFolders(string) ([]string, error) { return nil, nil }
 func (NoFacts) KeepsIgnores(string, string) bool        { return true }
 func (NoFacts) RecursesIntoSubmodules(string) bool      { return false }
 func (NoFacts) Stopped(string) *StoppedOperation        { return nil }
+func (NoFacts) GitFiles(*GitFiles) ([]string, error)    { return nil, nil }
+func (NoFacts) GitSettings(string) (string, error)      { return "", nil }
 func (NoFacts) Copies(string) []string                  { return nil }

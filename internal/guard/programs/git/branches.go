@@ -59,7 +59,7 @@ func describeGitBranch(c *table.Call) {
 	if !changes && (len(c.Operands) == 0 || c.Has("-l --contains --no-contains --merged --no-merged --points-at")) {
 		return
 	}
-	c.Add(model.Effect{Kind: model.LocalGit})
+	c.Add(model.Effect{Kind: model.LocalGit, Repoints: len(c.Operands) > 1 && !c.Has("-d -D")})
 	switch forced := c.Has("-f"); {
 	case c.Has("-r") || len(c.Operands) == 0:
 	case c.Has("-D") || c.Has("-d") && forced:
@@ -82,6 +82,10 @@ func describeGitBranch(c *table.Call) {
 // describeGitFetch looks for a refspec that forces a local branch to move.
 func describeGitFetch(c *table.Call) {
 	gitNamesRemote(c)
+	c.Add(model.Effect{Kind: model.LocalGit, Repoints: true})
+	if c.Command == "pull" {
+		c.Unproven("merges commits that cannot be seen yet, which may change an agent's settings")
+	}
 	for _, refspec := range behaviour.After(c.Operands, 1) {
 		source, branch, _ := strings.Cut(refspec.Text, ":")
 		source, forced := strings.CutPrefix(source, "+")

@@ -85,7 +85,7 @@ func describeGitConfig(c *table.Call) {
 		printsSettings(c)
 	}
 	// After an operand, git takes an option for the value to set.
-	if (len(operands) < 2 || c.Ambiguous == "") &&
+	if (len(operands) < 2 || c.Ambiguous == "") && !model.In("set unset edit rename-section remove-section", verb) &&
 		(model.In("get list", verb) || c.Has("-l --get --get-all --get-regexp") ||
 			len(operands) == 1 && strings.Contains(verb, ".") && !c.Has("--unset --unset-all")) {
 		if key := strings.ToLower(behaviour.Join(operands).Text); strings.Contains(key, "token") ||
@@ -107,14 +107,10 @@ func describeGitConfig(c *table.Call) {
 
 // printsSettings withholds proof from a command that prints git's settings, when one of those is a credential.
 func printsSettings(c *table.Call) {
-	home := c.Machine.Variable("HOME").Text
-	for _, file := range []string{
-		c.Machine.Facts().Repo(c.GitRoot().Text).Common + "/config", home + "/.gitconfig", home + "/.config/git/config",
-	} {
-		settings, _ := c.Content(model.Literal(file))
-		if redact.Secrets(settings) != settings ||
-			scan.Mentions(strings.ToLower(settings), "extraheader oauthtoken smtppass") {
-			c.Unproven("may print a credential that git's config holds")
-		}
+	settings, err := c.Machine.Facts().GitSettings(c.GitRoot().Text)
+	if err != nil || redact.Secrets(settings) != settings ||
+		scan.Mentions(strings.ToLower(settings), "extraheader oauth pass=") ||
+		c.Machine.Exported("GIT_CONFIG GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM GIT_CONFIG_COUNT GIT_CONFIG_PARAMETERS") {
+		c.Unproven("may print a credential that git's config holds")
 	}
 }

@@ -9,35 +9,22 @@ import (
 )
 
 const (
-	gitDiffOptions = "[pusbwRaWzrtcmD] -U,--unified? -M,--find-renames? -C,--find-copies? -B? -S= -G= -I= -l= " +
-		"--patch --no-patch --stat? --stat-width= " +
-		"--numstat --shortstat --dirstat? --summary --compact-summary --name-only --name-status --raw --diff-filter= " +
-		"--color? --no-color --color-words? " +
-		"--color-moved? --word-diff? --word-diff-regex= --no-renames --no-ext-diff --no-textconv --no-prefix --check " +
-		"--exit-code --quiet --binary " +
-		"--full-index --abbrev? --relative? --minimal --patience --histogram --diff-algorithm= --function-context " +
-		"--ignore-all-space " +
-		"--ignore-space-change --ignore-blank-lines --ignore-space-at-eol --ignore-cr-at-eol --ignore-submodules? " +
-		"--submodule? --pickaxe-regex " +
-		"--pickaxe-all --inter-hunk-context= --find-object= --src-prefix= --dst-prefix= --patch-with-stat " +
-		"--find-copies-harder --text --cc " +
-		"--stat-count= --stat-name-width= --default-prefix --no-relative --color-moved-ws= --irreversible-delete " +
+	gitDiffOptions = "[pusbwRaWzrc] -U,--unified? -M,--find-renames? -S= -G= --patch --no-patch --stat? " +
+		"--stat-width= --numstat --shortstat --dirstat? --summary --compact-summary --name-only --name-status --raw " +
+		"--diff-filter= --color? --no-color --color-words? --color-moved? --word-diff? --no-renames --no-ext-diff " +
+		"--no-textconv --no-prefix --check --exit-code --quiet --binary --full-index --abbrev? --relative? --minimal " +
+		"--patience --histogram --function-context --ignore-all-space --ignore-space-change --ignore-blank-lines " +
+		"--ignore-space-at-eol --ignore-cr-at-eol --ignore-submodules? --patch-with-stat --text --cc " +
 		"--output> !--ext-diff !--textconv"
 	gitWalkOptions = "-# -n,--max-count= --skip= --since,--after= --until,--before= --author= --committer= --grep= " +
-		"--all-match --invert-grep -i -E -F -P " +
-		"--regexp-ignore-case --extended-regexp --all --branches? --tags? --remotes? --not --merges --no-merges " +
-		"--first-parent --ancestry-path? " +
-		"--reverse --topo-order --date-order --author-date-order --left-right --left-only --right-only --cherry " +
-		"--cherry-pick --cherry-mark --boundary " +
-		"--full-history --simplify-by-decoration --no-walk? -g,--walk-reflogs --follow --source --oneline --graph " +
-		"--decorate? --no-decorate --pretty? " +
-		"--format? --date= --relative-date --abbrev-commit --no-abbrev --parents --children --notes? --no-notes " +
-		"--count --objects --max-parents= " +
-		"--min-parents= --exclude= --diff-merges= --root --no-commit-id -L= -q --merge --use-mailmap " +
-		"--no-show-signature --simplify-merges --full-diff " +
-		"--fixed-strings --perl-regexp --no-abbrev-commit --decorate-refs= --remove-empty"
-	gitListOptions = "--contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format= --color? " +
-		"--no-color --column? --no-column -i"
+		"--all-match --invert-grep -i -E -F -P --regexp-ignore-case --extended-regexp --fixed-strings --all " +
+		"--branches? --tags? --remotes? --not --merges --no-merges --first-parent --ancestry-path --reverse " +
+		"--topo-order --date-order --left-right --cherry-pick --full-history --simplify-by-decoration " +
+		"-g,--walk-reflogs --follow --source --oneline --graph --decorate? --no-decorate --pretty? --format? --date= " +
+		"--relative-date --abbrev-commit --no-abbrev --parents --no-notes --count --max-parents= --no-commit-id " +
+		"--no-show-signature !-L="
+	gitRefOptions  = "--contains? --no-contains? --merged? --no-merged? --points-at= --sort= --format="
+	gitListOptions = gitRefOptions + " --color? --no-color --column? --no-column -i"
 )
 
 // Tools are the family's main programs.
@@ -53,7 +40,7 @@ var Tools = []table.Program{{
 	Denied: []string{"git -c alias.x='!rm -rf ~' x", "git -c core.sshCommand='rm -rf /' fetch"},
 	Commands: []table.Program{
 		{
-			Names:    "diff diff-tree diff-index diff-files range-diff",
+			Names:    "diff diff-tree",
 			Does:     table.Harmless,
 			Style:    options.Revisions,
 			Describe: gitShowsContent,
@@ -72,7 +59,7 @@ var Tools = []table.Program{{
 			Asks: []string{"git diff --no-index /dev/null .env", "git diff ~/.ssh /tmp"},
 		},
 		{
-			Names:    "log show whatchanged rev-list",
+			Names:    "log show rev-list",
 			Does:     table.Harmless,
 			Style:    options.Revisions,
 			Describe: gitShowsContent,
@@ -90,8 +77,12 @@ var Tools = []table.Program{{
 			},
 		},
 		{
-			Names: "status", Does: table.Harmless, Describe: describeGitStatus, Proven: []string{"git status -sb"},
-			Options: "[sbvz] --short --branch --long --porcelain? -u,--untracked-files? --ignored? --show-stash " +
+			Names: "diff-index diff-files range-diff whatchanged annotate", Describe: gitShowsContent,
+			Options: gitDiffOptions, Quiet: []string{"git range-diff main...wip"},
+		},
+		{
+			Names: "status", Does: table.Harmless, Proven: []string{"git status -sb"},
+			Options: "[sbz] --short --branch --long --porcelain? -u,--untracked-files? --ignored? --show-stash " +
 				"--no-renames --ahead-behind --no-ahead-behind --ignore-submodules?",
 		},
 		{
@@ -107,7 +98,7 @@ var Tools = []table.Program{{
 			Style:    options.Getopt | options.Anywhere,
 			Does:     table.LocalGit,
 			Describe: describeGitCommit,
-			Options: "[qsve] -a,--all -m,--message= -F,--file< --amend --no-edit --allow-empty --allow-empty-message " +
+			Options: "[qse] -a,--all -m,--message= -F,--file< --amend --no-edit --allow-empty --allow-empty-message " +
 				"--signoff --quiet --author= --date= " +
 				"--fixup= --squash= --trailer= -C= -S? --no-gpg-sign --dry-run !-n,--no-verify",
 			Quiet: []string{
@@ -176,14 +167,7 @@ var Tools = []table.Program{{
 			Quiet: []string{"git fetch origin main", "git pull --rebase", "git fetch origin +main:done"},
 			Asks:  []string{"git fetch origin +main:wip"},
 		},
-		{
-			Names:    "ls-remote",
-			Does:     table.Fetches,
-			Describe: gitListsRemote,
-			Options:  "[htq] --heads --branches --tags --refs --symref --exit-code --get-url --sort=",
-			Proven:   []string{"git ls-remote --heads origin"},
-			Quiet:    []string{"git ls-remote ext::x", "git ls-remote --upload-pack=x ."},
-		},
+		{Names: "ls-remote", Describe: func(c *table.Call) { c.Fetch() }, Quiet: []string{"git ls-remote origin"}},
 		{
 			Names:    "reset",
 			Does:     table.LocalGit,
@@ -204,7 +188,7 @@ var Tools = []table.Program{{
 			Names:    "clean",
 			Does:     table.Harmless,
 			Describe: describeGitClean,
-			Options:  "[dqixX] -f,--force -n,--dry-run -e,--exclude=",
+			Options:  "[dqxX] -f,--force -n,--dry-run -e,--exclude=",
 			Proven:   []string{"git clean -ndx"},
 			Quiet:    []string{"git clean -fdx dist"},
 			Asks:     []string{"git clean -fd", "git clean -fX"},
@@ -249,7 +233,7 @@ var Tools = []table.Program{{
 			Quiet:  []string{"git grep -O x", "git grep --no-index TOKEN"},
 		},
 		{
-			Names:    "blame annotate cat-file",
+			Names:    "blame cat-file",
 			Does:     table.Harmless,
 			Describe: gitShowsContent,
 			Options: "[bceflnpstwMC] -L= --porcelain --line-porcelain --date= --since= --show-email --show-name " +
@@ -271,21 +255,30 @@ var Tools = []table.Program{{
 			Proven:   []string{`cd "$(git rev-parse --show-toplevel)" && ls`},
 			Asks:     []string{`cd src; rm -rf "$(git rev-parse --show-toplevel)/notes"`},
 		},
+		// Each has its own list, since git would take another's option for the start of one of its own.
 		{
-			Names: "ls-files ls-tree show-ref for-each-ref describe name-rev shortlog cherry count-objects " +
-				"check-ignore check-attr show-branch version " +
-				"check-ref-format fsck", Describe: checksSignatures,
-			Does: table.Harmless, Proven: []string{"git ls-tree -r --name-only HEAD", "git shortlog -sn"},
-			Options: "[acdehklmnoqrstuvzH] --name-only --full-tree --full-name --long --cached --others --modified " +
-				"--deleted --ignored --stage --unmerged " +
-				"--directory --exclude-standard --error-unmatch  --all --heads --tags --verify --quiet --hash? " +
-				"--count= " +
-				"--always --dirty? --abbrev? --exact-match --match= --no-merges --summary --numbered --email " +
-				"--since= --verbose --no-index " +
-				"--recurse-submodules --deduplicate --exclude= --after= --until= --author= --branch --debug --full " +
-				"--unreachable --dangling --no-dangling --no-reflogs --no-progress " +
-				gitListOptions,
+			Names: "ls-files", Does: table.Harmless,
+			Options: "[cdimostuvz] --cached --others --modified --deleted --ignored --stage --unmerged --directory " +
+				"--exclude-standard --error-unmatch --full-name --deduplicate --exclude=",
 		},
+		{
+			Names: "ls-tree", Does: table.Harmless, Options: "[dlrtz] --name-only --full-tree --full-name --long",
+			Proven: []string{"git ls-tree -r --name-only HEAD"},
+		},
+		{Names: "show-ref", Does: table.Harmless, Options: "[dq] --head --heads --tags --verify --quiet --hash?"},
+		{Names: "for-each-ref", Does: table.Harmless, Options: "--count= " + gitRefOptions, Describe: checksSignatures},
+		{
+			Names: "describe", Does: table.Harmless,
+			Options: "--all --tags --always --long --contains --dirty? --abbrev? --exact-match --match=",
+		},
+		{
+			Names: "shortlog", Does: table.Harmless, Proven: []string{"git shortlog -sn"},
+			Options: "[sne] --summary --numbered --email --all --no-merges --since= --until= --author=",
+		},
+		{Names: "check-ignore", Does: table.Harmless, Options: "[nqv] --verbose --quiet --no-index"},
+		{Names: "check-ref-format", Does: table.Harmless, Options: "--branch"},
+		{Names: "fsck", Does: table.Harmless, Options: "--full --unreachable --dangling --no-dangling --no-reflogs"},
+		{Names: "version", Does: table.Harmless},
 		{
 			Names:    "merge-base",
 			Does:     table.Harmless,
@@ -311,7 +304,7 @@ var Tools = []table.Program{{
 			Describe: describeGitConfig,
 			Options: "[z] -l,--list --get --get-all --get-regexp --global --local --system --show-origin " +
 				"--show-scope --name-only --bool --int --type= " +
-				"--default= -f,--file< --add --replace-all --unset --unset-all",
+				"--default= !-f,--file< !--add !--replace-all !--unset !--unset-all",
 			Proven: []string{"git config user.name", "git config --get-regexp '^remote'"},
 			Quiet: []string{
 				"git config remote.origin.url https://example.com/x -l", "git config user.name --",
@@ -331,7 +324,6 @@ var Tools = []table.Program{{
 			Quiet:    []string{"git remote show origin https://example.com/a", "git remote add a b"},
 			Commands: []table.Program{
 				{Names: "get-url", Describe: printsSettings, Does: table.Harmless, Options: "--push --all"},
-				{Names: "show", Does: table.Fetches, Options: "-n", Describe: gitListsRemote},
 			},
 		},
 		{
@@ -395,12 +387,10 @@ var Tools = []table.Program{{
 			Asks:     []string{"git read-tree --reset -u HEAD"},
 		},
 		{
-			Names:  "submodule",
-			Proven: []string{"git submodule status"},
-			Quiet:  []string{"git submodule update --init"},
-			Asks:   []string{"git submodule foreach git reset --hard"},
+			Names: "submodule",
+			Quiet: []string{"git submodule update --init"},
+			Asks:  []string{"git submodule foreach git reset --hard"},
 			Commands: []table.Program{
-				{Names: "status", Does: table.Harmless, Options: "--recursive --cached"},
 				{
 					Names:    "foreach",
 					Style:    options.InOrder,
@@ -436,10 +426,8 @@ var Tools = []table.Program{{
 		},
 		{
 			Names:    "apply",
-			Does:     table.Harmless,
 			Options:  "[v3] -R,--reverse --check --stat --numstat --summary --cached -p= !--apply",
 			Describe: describeGitApply,
-			Proven:   []string{"git apply --check x.patch"},
 			Quiet: []string{
 				"git apply x.patch", "git diff docs | git apply -R", "git diff a b | git apply -R",
 				"git diff | git apply -R --cached",
@@ -476,7 +464,8 @@ var Tools = []table.Program{{
 		{
 			Names: "bundle format-patch help maintenance merge-tree mergetool difftool notes repack rerere " +
 				"sparse-checkout " +
-				"update-index hash-object write-tree commit-tree verify-commit verify-pack verify-tag var",
+				"name-rev cherry count-objects check-attr show-branch update-index hash-object write-tree " +
+				"commit-tree verify-commit verify-pack verify-tag var",
 			Quiet: []string{"git notes list"},
 		},
 	},
@@ -487,7 +476,7 @@ func gitStaysHere(c *table.Call) { c.Each(model.MakeDir, c.Operands) }
 func describeGitTag(c *table.Call) {
 	checksSignatures(c)
 	if len(c.Operands) > 0 && !c.Has("-l -n --contains --no-contains --merged --no-merged --points-at") {
-		c.Add(model.Effect{Kind: model.LocalGit})
+		c.Add(model.Effect{Kind: model.LocalGit, Repoints: len(c.Operands) > 1})
 	}
 }
 

@@ -45,7 +45,6 @@ func describeGitApply(c *table.Call) {
 	if c.Has("--check --stat --numstat --summary") && !c.Has("--apply -3") {
 		return
 	}
-	c.Unproven("changes the files that a patch names")
 	if c.Has("-R") && !c.Has("--cached") {
 		c.UndoesEdits()
 	}
@@ -61,6 +60,8 @@ func describeGitRebase(c *table.Call) {
 	}
 	if c.Command == "mv" {
 		describeGitMove(c)
+	} else {
+		bringsCommits(c)
 	}
 	if c.Command == "am" && !c.Has("--continue --abort --skip --quit") {
 		c.Unproven("applies a patch, which may change any file")

@@ -16,7 +16,7 @@ import (
 // gitSummaries are the options of a diff that print no line of a file.
 const gitSummaries = "-s --no-patch --stat --stat-width --numstat --shortstat --dirstat --summary --compact-summary " +
 	"--name-only --name-status --raw " +
-	"--diff-filter --color --no-color --abbrev --no-renames -M -C -S -G -z --quiet"
+	"--diff-filter --color --no-color --abbrev --no-renames -M -S -G -z --quiet"
 
 // gitShowsContent counts each operand as a file whose content may be printed.
 func gitShowsContent(c *table.Call) {
@@ -25,16 +25,6 @@ func gitShowsContent(c *table.Call) {
 	}
 	checksSignatures(c)
 	doubtsOptionsAfterDashes(c)
-	if slices.ContainsFunc(c.Values("--diff-merges"), func(w model.Word) bool {
-		return !model.In("off none 1 first-parent m separate c combined cc dense-combined", w.Text)
-	}) {
-		c.Unproven("may merge again, which writes objects and runs merge drivers")
-	}
-	if slices.ContainsFunc(c.Values("--submodule"), func(w model.Word) bool {
-		return w.Text != "" && !model.In("short log", w.Text)
-	}) {
-		c.Unproven("prints the files of submodules, which may be secrets")
-	}
 	for _, lines := range c.Values("-L") {
 		c.One(model.Read, lines.With(lines.Text[strings.LastIndexByte(lines.Text, ':')+1:]))
 	}
@@ -50,31 +40,56 @@ func gitShowsContent(c *table.Call) {
 	for _, operand := range c.Operands {
 		c.Add(model.Effect{Kind: model.Read, Target: pathInCommit(c, operand), Recursive: plainFolders})
 	}
+	if !plainFolders {
+		printsUnnamed(c)
+	}
+}
+
+// printsUnnamed is for the files that a command prints beyond those that its operands name.
+func printsUnnamed(c *table.Call) {
+	namesOnlyFiles := c.Dashes == 0 && len(c.Operands) > 0 &&
+		!slices.ContainsFunc(c.Operands, func(w model.Word) bool { return !namesBlob(w) })
 	switch {
-	case printsObject(c):
-		c.Searches(nil, []model.Word{c.GitRoot()}, &model.Selection{OnlyTracked: true})
-	case !plainFolders && printsChanges(c):
-		c.Searches(nil, diffedPaths(c), &model.Selection{OnlyTracked: true})
-	}
-}
-
-// printsObject reports whether a command may print a file that it names only by its hash. Neither a summary option nor
-// a path keeps git show from printing a blob whole.
-func printsObject(c *table.Call) bool {
-	mayBeHash := func(w model.Word) bool {
-		name, _, _ := strings.Cut(strings.ToLower(w.Text), "^{")
-		if at := strings.LastIndex(name, "-g"); at >= 0 {
-			name = name[at+len("-g"):] // as git describe spells it
+	case model.In("blame annotate", c.Command), c.Command == "cat-file" && c.Has("-t -s -e --batch-check"):
+	case c.Command == "cat-file":
+		if !slices.ContainsFunc(c.Operands, namesBlob) {
+			mustNameCommits(c, c.Operands[max(0, len(c.Operands)-1):])
 		}
-		return len(name) >= 4 && strings.Trim(name, scan.Digits+"abcdef") == ""
+	case c.Command == "show" && c.Has("--all --branches --tags --remotes"):
+		c.Unproven(printsAnyObject)
+	case c.Command == "show" && namesOnlyFiles:
+	case printsChanges(c):
+		c.Searches(nil, diffedPaths(c), &model.Selection{OnlyTracked: true})
+		printsCommitted(c)
+	case c.Command == "show":
+		revisions, _ := revisionsAndPaths(c, c.Operands)
+		mustNameCommits(c, revisions)
 	}
-	prints := c.Command == "show" || c.Command == "cat-file" && !c.Has("-t -s -e")
-	return prints && slices.ContainsFunc(c.Operands, mayBeHash)
 }
 
-func describeGitStatus(c *table.Call) {
-	if c.Has("-v") {
-		c.Searches(nil, []model.Word{c.GitRoot()}, &model.Selection{OnlyTracked: true})
+const printsAnyObject = "prints whatever a ref names, which may be a file"
+
+// mustNameCommits is for a command that would print a file whole if a hash or a tag named one, whatever else it is
+// given.
+func mustNameCommits(c *table.Call, revisions []model.Word) {
+	if slices.ContainsFunc(revisions, func(w model.Word) bool { return w.Text != "HEAD" }) {
+		reaches(c, model.Read, model.GitFiles{Scope: model.NoFiles}, revisions, nil)
+	}
+}
+
+// namesBlob reports whether an operand is a path in a commit, unlike HEAD@{10:00}, :/message and :!pathspec.
+func namesBlob(operand model.Word) bool {
+	return strings.Contains(operand.Text, ":") && !strings.Contains(operand.Text, "{") &&
+		!scan.StartsWithAny(operand.Text, ":/ :( :! :^ ::")
+}
+
+func describeStashShow(c *table.Call) {
+	doubtsOptionsAfterDashes(c)
+	checksSignatures(c)
+	if c.Command == "list" && slices.ContainsFunc(c.Options, printsPatch) {
+		c.Unproven("prints changes that Interlock does not look through")
+	} else if c.Command == "show" {
+		reaches(c, model.Read, model.GitFiles{Scope: model.Changes}, stashRevision(c), nil)
 	}
 }
 
@@ -89,26 +104,16 @@ func doubtsOptionsAfterDashes(c *table.Call) {
 
 // printsChanges reports whether a command may print lines of files that it does not name.
 func printsChanges(c *table.Call) bool {
-	namesBlob := func(w model.Word) bool {
-		return strings.IndexByte(w.Text, ':') > 0 && !strings.Contains(w.Text, "{") // not HEAD@{10:00}
-	}
-	switch {
-	case model.In("blame annotate cat-file", c.Command):
-		return false
-	case c.Command == "show" && len(c.Operands) > 0 && c.Dashes == 0 &&
-		!slices.ContainsFunc(c.Operands, func(w model.Word) bool { return !namesBlob(w) }):
-		return false
-	}
 	return slices.ContainsFunc(c.Options, func(given options.Option) bool {
 		return printsPatch(given) && !given.Is("--exit-code --no-ext-diff --no-textconv --relative")
-	}) || c.Command != "list" && !c.Has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --quiet")
+	}) || !c.Has("-s --no-patch --stat --numstat --shortstat --name-only --name-status --quiet")
 }
 
 // diffedPaths is the files and folders that a diff keeps to.
 func diffedPaths(c *table.Call) (paths []model.Word) {
 	for i, operand := range c.Operands {
 		switch {
-		case strings.HasPrefix(operand.Text, ":"), strings.ContainsAny(operand.Text, `*?[\`), c.Has("--full-diff"):
+		case strings.HasPrefix(operand.Text, ":"), strings.ContainsAny(operand.Text, `*?[\`):
 			return []model.Word{c.GitRoot()}
 		case c.Kind(operand) != model.Missing:
 			paths = append(paths, operand)
@@ -123,7 +128,7 @@ func diffedPaths(c *table.Call) (paths []model.Word) {
 }
 
 func printsPatch(given options.Option) bool {
-	return given.Is("--diff-merges") || !given.Is(gitSummaries) && given.ListedIn(gitDiffOptions)
+	return !given.Is(gitSummaries) && given.ListedIn(gitDiffOptions)
 }
 
 // pathInCommit is the file that an operand such as HEAD:go.mod or :2:go.mod names.
@@ -132,7 +137,11 @@ func pathInCommit(c *table.Call, operand model.Word) model.Word {
 	if colon < 0 || operand.Known() && c.Kind(operand) != model.Missing {
 		return operand
 	}
-	return operand.With(operand.Text[colon+1:])
+	name := operand.Text[colon+1:]
+	if root := c.GitRoot(); root.Known() && !scan.StartsWithAny(name, "./ ../ / "+model.Hole) {
+		name = root.Text + "/" + name
+	}
+	return operand.With(name)
 }
 
 // checksSignatures looks for the parts of a format that make git run gpg.
@@ -140,6 +149,9 @@ func checksSignatures(c *table.Call) {
 	formats := behaviour.Join(c.Values("--format --pretty --sort")).Text
 	if scan.Mentions(formats, "%G %+G %-G signature "+model.Hole) || strings.Contains(formats, "% G") {
 		c.Unproven("may run gpg to check signatures")
+	}
+	if strings.Contains(formats, "raw") && !model.In("log show", c.Command) {
+		c.Unproven(printsAnyObject)
 	}
 }
 
@@ -155,7 +167,17 @@ func describeGitGrep(c *table.Call) {
 	if slices.ContainsFunc(paths, func(w model.Word) bool { return c.Kind(w) == model.Missing }) {
 		paths = append(slices.Clip(paths), c.GitRoot())
 	}
-	c.Searches(c.Search(model.Basic), behaviour.OrNoneFound(paths), only)
+	search := c.Search(model.Basic)
+	revisions, specs := revisionsAndPaths(c, c.PatternAndPaths())
+	if len(revisions) > 0 || c.Has("--cached") {
+		// What is on disk says nothing of what was stored.
+		search.AnyLine = search.AnyLine || c.Has("--cached") || c.Kind(revisions[0]) == model.Missing
+		reaches(c, model.Read, model.GitFiles{}, revisions, specs)
+	}
+	if c.Dashes == 1 && !c.Has("-e -f") && len(c.Operands) > 1 {
+		c.Unproven("may take what follows its pattern for commits")
+	}
+	c.Searches(search, behaviour.OrNoneFound(paths), only)
 }
 
 func printsCommit(c *table.Call) {
@@ -180,9 +202,6 @@ func describeRevParse(c *table.Call) {
 func describeReflog(c *table.Call) {
 	doubtsOptionsAfterDashes(c)
 	checksSignatures(c)
-	if c.Has("-L --diff-merges") {
-		c.Unproven("prints changes to files, as git log would")
-	}
 	if first := c.Operand(0); first != "" && !model.In("show list HEAD main master", first) &&
 		!strings.ContainsAny(first, "/@") {
 		c.Unproven("may take " + c.Operands[0].String() + " for a subcommand")
@@ -196,14 +215,8 @@ func describeSymbolicRef(c *table.Call) {
 }
 
 func gitNamesRemote(c *table.Call) {
-	remotes := c.Operands
-	if c.Command != "show" {
-		remotes = remotes[:min(1, len(remotes))]
-	}
-	for _, remote := range remotes {
-		if !isRemote(c, remote) {
-			c.Unproven("contacts " + remote.String() + ", which may be no configured remote")
-		}
+	if len(c.Operands) > 0 && !isRemote(c, c.Operands[0]) {
+		c.Unproven("contacts " + c.Operands[0].String() + ", which may be no configured remote")
 	}
 }
 
@@ -212,9 +225,4 @@ func isRemote(c *table.Call, name model.Word) bool {
 	settings, _ := c.Content(model.Literal(c.Machine.Facts().Repo(c.GitRoot().Text).Common + "/config"))
 	return strings.Contains(settings, `[remote "`+name.Text+`"]`) && name.Known() ||
 		model.In("origin upstream", name.Text) && c.Kind(name) == model.Missing
-}
-
-func gitListsRemote(c *table.Call) {
-	gitNamesRemote(c)
-	printsSettings(c)
 }

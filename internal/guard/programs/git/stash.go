@@ -13,9 +13,9 @@ const gitStashOptions = "[qkS] -u,--include-untracked !-a,--all -m,--message= --
 
 var gitStashCommands = []table.Program{
 	{
-		Names: "list show", Describe: gitShowsContent,
+		Names: "list show", Describe: describeStashShow,
 		Does:    table.Harmless,
-		Options: gitDiffOptions + " " + gitWalkOptions + " --include-untracked",
+		Options: gitDiffOptions + " " + gitWalkOptions,
 		Proven:  []string{"git stash list", "git stash show -p"},
 	},
 	{
@@ -26,12 +26,13 @@ var gitStashCommands = []table.Program{
 		Asks:     []string{"git stash push docs && git reset --hard"},
 	},
 	{
-		Names:    "pop apply branch",
+		Names:    "pop apply",
 		Does:     table.LocalGit,
 		Options:  "[q] --index",
 		Describe: describeStashApply,
 		Asks:     []string{"git stash && git stash pop && git reset --hard"},
 	},
+	{Names: "branch", Describe: describeStashApply},
 	{
 		Names: "drop clear", Does: table.LocalGit, Options: "[q]", Describe: describeStashDrop,
 		Quiet: []string{"git stash apply && git stash drop"}, Asks: []string{"git stash drop", "git stash clear"},
@@ -66,9 +67,12 @@ func describeGitCommit(c *table.Call) {
 
 func describeGitStash(c *table.Call) {
 	checksOut(c, "HEAD")
+	stashed := model.GitFiles{Scope: model.Edited}
 	if c.Has("-u -a") {
 		storesNewFiles(c)
+		stashed.Scope = model.EditedOrAdded
 	}
+	reaches(c, model.LocalGit, stashed, nil, nil)
 	c.Out.Reliable = true
 	next := c.NextWorktree()
 	next.Stashed, next.Applied = true, ""
@@ -85,6 +89,7 @@ func describeGitStash(c *table.Call) {
 func stashEntry(c *table.Call) string { return cmp.Or(c.Operand(0), "stash@{0}") }
 
 func describeStashApply(c *table.Call) {
+	brings(c, model.Changes, stashRevision(c), nil)
 	c.Out.Reliable = c.Command == "pop"
 	c.NextWorktree().Saved = model.SavedNothing
 	if c.Command == "apply" {

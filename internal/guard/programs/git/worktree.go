@@ -45,8 +45,11 @@ func describeGitCheckout(c *table.Call) {
 		(len(paths) == 0 || slices.ContainsFunc(paths, mayMatchIgnoreFile)):
 		checksOut(c, c.Operand(0))
 	}
-	if len(paths) < len(c.Operands) {
-		takesFromCommit(c, c.Operand(0), paths)
+	if len(c.Operands) > 0 && c.Dashes != 1 {
+		brings(c, model.Snapshots, c.Operands[:1], c.Operands[1:]) // a branch wins over a file of its name
+	}
+	if c.Command == "switch" && c.Has("--orphan") {
+		reaches(c, model.LocalGit, model.GitFiles{Scope: model.Indexed}, nil, nil)
 	}
 	switch {
 	case c.Has("--ours --theirs"):
@@ -63,8 +66,8 @@ func describeGitReset(c *table.Call) {
 	if c.Has("--hard --keep --merge") && len(c.Operands) > 0 && c.Operands[0].Known() {
 		checksOut(c, c.Operand(0))
 	}
-	if len(c.Operands) > 1 && c.Dashes != 1 && c.Kind(c.Operands[0]) == model.Missing {
-		takesFromCommit(c, c.Operand(0), c.Operands[1:])
+	if len(c.Operands) > 0 && c.Dashes != 1 && c.Operand(0) != "HEAD" {
+		brings(c, model.Snapshots, c.Operands[:1], c.Operands[1:])
 	}
 	if c.Has("--merge") {
 		discardAll(c)
@@ -86,24 +89,10 @@ func describeGitReset(c *table.Call) {
 	c.Add(discard)
 }
 
-// takesFromCommit withholds approval where paths that are taken from another commit may bring an agent's settings.
-func takesFromCommit(c *table.Call, revision string, specs []model.Word) {
-	places := model.Places{Home: c.Machine.Variable("HOME").Text, Workspace: c.GitRoot().Text}
-	mayHoldSettings := func(spec model.Word) bool {
-		file := c.Machine.Path(c.At(spec))
-		return !spec.Known() || strings.ContainsAny(spec.Text, `:*?[\`) || model.Within(c.GitRoot().Text, file) ||
-			model.HoldsSettings(file) || model.In(".github copilot", strings.ToLower(path.Base(file))) ||
-			places.Guarded(file) != ""
-	}
-	if revision != "HEAD" && slices.ContainsFunc(specs, mayHoldSettings) {
-		c.Unproven("may take an agent's settings from another commit")
-	}
-}
-
 func describeGitRestore(c *table.Call) {
 	defer mayRecurse(c)
 	if source, given := c.Value("-s"); given {
-		takesFromCommit(c, source.Text, c.Operands)
+		brings(c, model.Snapshots, []model.Word{source}, c.Operands)
 	}
 	switch {
 	case c.Has("-S") && !c.Has("-W"):
@@ -169,6 +158,7 @@ func describeGitRemove(c *table.Call) {
 	if !c.Has("--cached") && slices.ContainsFunc(c.Operands, mayMatchIgnoreFile) {
 		checksOut(c, model.Hole)
 	}
+	reaches(c, model.LocalGit, model.GitFiles{Scope: model.Indexed}, nil, c.Operands)
 	if c.Has("-f") && !c.Has("--cached") {
 		c.OnPathspecs(model.DiscardEdits, c.Operands, nil)
 	}

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/model"
+)
+
+// gitReview asks git which files each piece would print or replace without naming them. No finding rests on that, only
+// an approval, so git is asked only about pieces that could still have one.
+type gitReview struct {
+	*Guard
+	facts model.Facts
+
+	changed   bool // an earlier piece changed the repository
+	repointed bool // and may have made any name mean another commit
+}
+
+// doubtGitFiles withholds proof from each piece that could print a committed secret, or replace a guarded file.
+func (g *Guard) doubtGitFiles(command *model.Command, facts model.Facts) {
+	review := gitReview{Guard: g, facts: facts}
+	for _, piece := range command.Pieces {
+		if why := review.doubt(piece); why != "" {
+			piece.Effects = append(piece.Effects, model.Effect{Kind: model.Unknown, Why: why})
+		}
+		for i := range piece.Effects {
+			review.changed = review.changed || piece.Effects[i].Kind == model.LocalGit
+			review.repointed = review.repointed || piece.Effects[i].Repoints
+		}
+	}
+}
+
+func (r *gitReview) doubt(piece *model.Piece) (why string) {
+	isUnknown := func(effect model.Effect) bool { return effect.Kind == model.Unknown }
+	if piece.Remote != "" || slices.ContainsFunc(piece.Effects, isUnknown) {
+		return ""
+	}
+	for i := 0; i < len(piece.Effects) && why == ""; i++ {
+		switch effect := &piece.Effects[i]; {
+		case effect.Kind != model.Read && r.Config.Profile != model.Autopilot:
+		case effect.GitFiles != nil:
+			why = r.doubtFiles(effect)
+		case effect.Kind >= model.DiscardEdits && effect.Kind <= model.CleanIgnored:
+			why = r.doubtDiscard(effect)
+		}
+	}
+	return why
+}
+
+func (r *gitReview) doubtFiles(effect *model.Effect) string {
+	if r.mayHaveMoved(effect.GitFiles) {
+		return "names a commit that an earlier command may have made another"
+	}
+	files, err := r.facts.GitFiles(effect.GitFiles)
+	if err != nil {
+		return "reaches files that cannot be listed (" + err.Error() + ")"
+	}
+	if effect.Kind == model.Read {
+		return r.doubtSecrets(files)
+	}
+	for _, file := range files {
+		// A secret that comes from a commit replaces an ignored one, and a later search would not know of it.
+		if r.guards(file) || effect.GitFiles.Scope.Committed() && r.Places.Secret(file) {
+			return "may change " + r.Places.Show(file)
+		}
+	}
+	return ""
+}
+
+func (r *gitReview) mayHaveMoved(wanted *model.GitFiles) bool {
+	return r.repointed && wanted.Scope == model.AllHistory ||
+		slices.ContainsFunc(wanted.Revisions, func(revision string) bool {
+			isCurrent := revision == "HEAD" && wanted.Scope == model.Snapshots
+			isRelative := strings.ContainsAny(revision, "~^@:") || strings.Contains(revision, "HEAD")
+			return !isCurrent && (r.repointed || r.changed && isRelative && wanted.Scope != model.NoFiles)
+		})
+}
+
+func (r *gitReview) doubtSecrets(files []string) string {
+	secrets, err := r.facts.HoldingCredentials(files)
+	if at := slices.IndexFunc(files, r.Places.Secret); at >= 0 {
+		secrets = files[at:]
+	}
+	switch {
+	case len(secrets) > 0:
+		return "may print " + r.Places.Show(secrets[0]) + " from a commit"
+	case err != nil:
+		return "prints more files than Interlock can look through"
+	}
+	return ""
+}
+
+// doubtDiscard is for a discard or a clean of a whole folder, which undo can take back, but not before the agent has
+// loaded its settings again.
+func (r *gitReview) doubtDiscard(effect *model.Effect) string {
+	if strings.Contains(effect.Path, model.Hole) {
+		return ""
+	}
+	kind := map[model.EffectKind]model.LossKind{
+		model.DiscardEdits: model.Modified, model.CleanUntracked: model.Untracked, model.CleanIgnored: model.Ignored,
+	}[effect.Kind]
+	losses, _ := r.facts.Unsaved(effect.Path, effect.Only) // the git validator asks if they cannot be listed
+	for _, loss := range losses {
+		if loss.Kind == kind && r.guards(loss.Path) {
+			return "may change " + r.Places.Show(loss.Path)
+		}
+	}
+	return ""
+}
+
+// guards also counts a file or link that stands where a folder of settings would.
+func (r *gitReview) guards(file string) bool {
+	return r.Places.Guarded(file) != "" || model.HoldsSettings(file) || r.Places.Guarded(file+"/hooks") != "" ||
+		slices.ContainsFunc(r.Config.Protected, func(pattern string) bool { return model.MatchPath(pattern, file) })
+}

@@ -1,0 +1,116 @@
+package engine_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/interlock/interlock/internal/guard/guardtest"
+	"github.com/interlock/interlock/internal/guard/model"
+)
+
+func TestSecretsOnlyInHistory(t *testing.T) {
+	home := guardtest.New(t)
+	home.Commit()
+	printing := []string{
+		"git log -p", "git log -p -3", "git show HEAD~1", "git log -p -n -1", "git show -s HEAD~2 -p",
+		"git diff HEAD~2", "git diff HEAD~2 HEAD~1", "git diff HEAD~2..HEAD -- conf", "git grep SESSION HEAD~2",
+		"git log -p -1 -- conf", "git log -p -1 -S SESSION", "git log -p --all wip", "git show -3",
+		"git show wip..main",
+		"git diff $(git rev-parse HEAD~2)", "git log -p '*.live'", "git show ':/work'", "git -C src diff HEAD~2",
+	}
+	guardtest.Expect(t, home.Guard(0), "proven", printing[:3]...)
+	home.Write("conf/.env.live", "SESSION=abc\n")
+	home.Commit()
+	home.Git("tag", "loose", "HEAD:conf/.env.live")
+	home.Git("tag", "-a", "-m", "a tag", "folder", "HEAD:conf")
+	home.Git("rm", "-q", "conf/.env.live")
+	neverApproved(t, home, "git diff --cached", "git diff HEAD", "git status -v")
+	home.Commit()
+	home.Write("README.md", "later\n")
+	home.Git("commit", "-am", "later")
+	neverApproved(t, home, printing...)
+	neverApproved(t, home, "git show loose", "git show -s loose -- src", "git cat-file -p loose", "git show -s --tags",
+		"git cat-file blob 'loose^{}'", "git diff loose HEAD:README.md", "git grep SESSION folder",
+		"git diff HEAD~2:conf HEAD:src", "git tag -l --format='%(raw)'", "git for-each-ref --format='%(*raw)'",
+		"git range-diff wip...main", "git diff-tree -p HEAD~1", "git commit -m x && git diff HEAD~3",
+		"git fetch && git show origin/main")
+	guardtest.Expect(t, home.Guard(0), "proven", "git show", "git log -p -1", "git log -p -n 1 main", "git diff HEAD~1",
+		"git log -p -- src", "git log --stat", "git show --stat HEAD~1", "git cat-file -p HEAD~1", "git diff",
+		"git show HEAD~2:README.md", "git cat-file -t loose", "git grep SESSION HEAD", "git show 1a2b3c4",
+		"git stash show -p", "git diff HEAD~2 -- src")
+}
+
+func TestFormerlyTrackedSecretByItsContent(t *testing.T) {
+	home := guardtest.New(t)
+	home.Write("local.json", `{"token": "ghp_`+strings.Repeat("a1B2", 9)+`"}`)
+	home.Commit()
+	home.Git("rm", "-q", "--cached", "local.json")
+	neverApproved(t, home, "git diff --cached", "git show", "git show HEAD:local.json")
+}
+
+func TestSettingsFromOtherCommits(t *testing.T) {
+	home := guardtest.New(t)
+	home.Commit()
+	home.Git("checkout", "-b", "skills")
+	home.Write("backend/.claude/commands/fix.md", "!`date`\n")
+	home.Commit()
+	home.Git("checkout", "main")
+	home.Git("config", "remote.fork.fetch", "+refs/heads/*:refs/remotes/fork/*")
+	home.Git("update-ref", "refs/remotes/fork/theirs", "skills")
+	guard := home.Guard(model.Autopilot)
+	guardtest.Expect(t, guard, "ask", "git checkout wip -- .claude", "git checkout wip .mcp.json",
+		"git restore -s wip .gemini/settings.json", "git reset wip -- .claude && git restore .claude")
+	neverApproved(t, home, "git checkout skills", "git switch skills", "git switch -", "git checkout theirs",
+		"git switch -c new skills", "git merge skills", "git merge wip skills", "git rebase skills",
+		"git rebase --onto skills HEAD", "git rebase -m skills", "git cherry-pick skills", "git cherry-pick ..skills",
+		"git reset --hard skills", "git reset --soft skills && git reset --hard", "git checkout skills -- backend",
+		"git checkout skills '*.md'", "git restore --source=skills :/", "git stash apply skills", "git pull",
+		"git branch other skills && git checkout other", "git tag v1 skills; git merge v1",
+		"git fetch && git merge origin/main", `git checkout "x$BRANCH"`)
+	for _, command := range []string{
+		"git checkout wip", "git merge wip", "git rebase wip", "git cherry-pick wip", "git checkout -b new",
+		"git checkout skills -- src", "git restore -s skills README.md", "git restore .", "git fetch",
+		"git stash && git checkout wip && git stash pop",
+	} {
+		if decision := guard.Check(command); !decision.Approved {
+			t.Errorf("%s is not approved: %s", command, decision.Unproven)
+		}
+	}
+	home.Git("checkout", "skills")
+	neverApproved(t, home, "git revert HEAD", "git reset --hard HEAD~1", "git rm -r backend", "git checkout main")
+	home.Write("backend/.claude/commands/fix.md", "edited\n")
+	neverApproved(t, home, "git stash")
+}
+
+func TestConfigThatMakesReadsDoMore(t *testing.T) {
+	home := guardtest.New(t)
+	usual, err := os.ReadFile(home.Path(".git/config"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	home.Write(".husky/post-index-change", "#!/bin/sh\n")
+	for _, settings := range []string{
+		"[format]\n\tpretty = %G?", "[pretty]\n\tmine = %GS", "[pager]\n\tlog = ./x", "[core]\n\thooksPath = .husky",
+		"[core]\n\tworktree = /etc", "[remote \"origin\"]\n\tpromisor = true", "[blame]\n\tignoreRevsFile = .env",
+		"[diff]\n\tsubmodule = diff", "[Core] FSMonitor = ./x", "[hook \"a\"]\n\tcommand = x",
+		"[diff.a]\n\ttextconv = x",
+		"[tag]\n\tsort = signature", "[log]\n\tdiffMerges = remerge", "[core]\n\tsomethingNew = x",
+	} {
+		home.Write(".git/config", string(usual)+settings+"\n")
+		if home.Guard(0).Check("git status").Proven {
+			t.Errorf("git status is proven with %q", settings)
+		}
+	}
+	home.Write(".git/config", string(usual)+"# mine\r\n[core]\r\n\thooksPath = .githooks\r\n[branch \"main\"]\r\n"+
+		"\tvscode-merge-base = origin/main\r\n[lfs]\r\n\trepositoryformatversion = 0\r\n")
+	home.Git("init", "inner")
+	home.Git("-C", "inner", "commit", "--allow-empty", "-m", "first")
+	home.Git("add", "inner")
+	guardtest.Expect(t, home.Guard(0), "proven", "git status", "git config --list")
+	home.Write("~/.gitconfig", "[include]\n\tpath = .gitconfig.local\n")
+	home.Write("~/.gitconfig.local", "[github]\n\ttoken = abcdef\n")
+	neverApproved(t, home, "git config --list", "git config --get-regexp github")
+	home.Git("-C", "inner", "config", "core.fsmonitor", "./x")
+	neverApproved(t, home, "git status")
+}

@@ -1,0 +1,148 @@
+package facts
+
+import (
+	"path"
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/model"
+)
+
+// This file finds what a repository's own config and hooks make a read do.
+
+// GitSettings implements [model.GitFacts].
+func (m *Machine) GitSettings(dir string) (string, error) { return m.line(dir, "config", "--list") }
+
+// GitRunsCode implements [model.Facts].
+func (m *Machine) GitRunsCode(dir string) bool {
+	repo := m.Repo(dir)
+	// A bare repository can be committed inside another, config and all.
+	for at := dir; at != repo.Root && at != path.Dir(at); at = path.Dir(at) {
+		if at != repo.Common && m.Kind(at+"/HEAD") != model.Missing {
+			return true
+		}
+	}
+	if repo.Root == "" {
+		return false
+	}
+	runs, known := m.runsCode[repo.Root]
+	if !known {
+		runs = m.configRunsCode(repo) || m.submoduleRunsCode(repo.Root)
+		if m.runsCode == nil {
+			m.runsCode = map[string]bool{}
+		}
+		m.runsCode[repo.Root] = runs
+	}
+	return runs
+}
+
+func (m *Machine) configRunsCode(repo model.Repo) bool {
+	config, err := m.ReadFile(repo.Common + "/config")
+	if strings.Contains(strings.ToLower(config), "worktreeconfig") {
+		own, _ := m.ReadFile(m.GitDir(repo.Root) + "/config.worktree") // it need not exist
+		config += "\n" + own
+	}
+	settings, plain := readSettings(config)
+	if err != nil || !plain {
+		return true
+	}
+	hooks := repo.Common + "/hooks"
+	for _, setting := range settings {
+		switch name := setting.section + "." + setting.key; {
+		case name == "core.hookspath" && !strings.ContainsAny(setting.value, `~%\"#;`):
+			hooks = from(repo.Root, setting.value)
+		case name == "core.worktree" && from(repo.Common, setting.value) == repo.Root: // as in each submodule
+		case !setting.harmless():
+			return true
+		}
+	}
+	return m.Kind(hooks+"/post-index-change") != model.Missing // git status runs it
+}
+
+// submoduleRunsCode looks at the repositories that the index names, in each of which git status runs again.
+func (m *Machine) submoduleRunsCode(root string) bool {
+	const linkMode = "\x00\x00\xe0\x00" // 160000, as the index stores it
+	index := m.GitDir(root) + "/index"
+	stored, err := m.ReadFile(index)
+	if m.Kind(index) == model.Missing || err == nil && !strings.Contains(stored, linkMode) {
+		return false
+	}
+	entries, err := m.git(root, nil, "ls-files", "-z", "--stage")
+	for entry := range strings.SplitSeq(entries, "\x00") {
+		if !strings.HasPrefix(entry, "160000") {
+			continue
+		}
+		_, name, _ := strings.Cut(entry, "\t")
+		dir := path.Join(root, name)
+		if len(dir) > len(root) && m.Kind(dir) == model.Dir && m.GitDir(dir) != "" && m.GitRunsCode(dir) {
+			return true
+		}
+	}
+	return err != nil
+}
+
+// gitSetting has its section and key in lower case, and leaves out any subsection.
+type gitSetting struct{ section, key, value string }
+
+// readSettings reads a config in the form that git itself writes. Plain is false for any other.
+func readSettings(config string) (settings []gitSetting, plain bool) {
+	section := ""
+	for line := range strings.Lines(strings.TrimPrefix(config, "\ufeff")) {
+		line = strings.TrimSpace(line)
+		switch {
+		case line == "", line[0] == '#', line[0] == ';':
+		case strings.HasSuffix(line, `\`):
+			return nil, false
+		case line[0] == '[':
+			if strings.IndexByte(line, ']') != len(line)-1 {
+				return nil, false
+			}
+			section = strings.ToLower(line[1:strings.IndexAny(line, " \t\r.]")])
+		default:
+			key, value, _ := strings.Cut(line, "=")
+			key = strings.ToLower(strings.TrimSpace(key))
+			settings = append(settings, gitSetting{section, key, strings.TrimSpace(value)})
+		}
+	}
+	return settings, true
+}
+
+// plainKeys lists what is harmless in each section that can make a read start a program, connect or open another file.
+var plainKeys = [...]struct{ sections, keys string }{
+	{"core", "repositoryformatversion filemode bare logallrefupdates ignorecase precomposeunicode symlinks autocrlf " +
+		"eol safecrlf quotepath abbrev longpaths sparsecheckout sparsecheckoutcone untrackedcache commitgraph " +
+		"multipackindex preloadindex fscache compression whitespace commentchar sharedrepository trustctime " +
+		"checkstat editor hidedotfiles protectntfs protecthfs"},
+	{"extensions", "worktreeconfig objectformat refstorage relativeworktrees preciousobjects"},
+	{"diff", "algorithm renames renamelimit colormoved context mnemonicprefix noprefix indentheuristic xfuncname " +
+		"wordregex binary tool guitool"},
+	{"log", "date decorate abbrevcommit excludedecoration"},
+	{"blame", "date showemail coloring markignoredlines markunblamablelines"},
+	{"grep", "linenumber column fullname threads"},
+	{"filter", "required"},
+	{"submodule", "url active branch update ignore fetchjobs"},
+	{"remote", "url pushurl fetch push mirror prune prunetags tagopt skipdefaultupdate skipfetchall " +
+		"followremotehead gh-resolved glab-resolved glab-resolved-base glab-resolved-head pushdefault"},
+	{"include includeif hook pager pretty mailmap fsck", ""},
+}
+
+func (s gitSetting) harmless() bool {
+	const lfsFilters = "git-lfs_clean_--_%f git-lfs_smudge_--_%f git-lfs_filter-process"
+	const plainOrders = "refname version:refname v:refname committerdate creatordate authordate taggerdate"
+	value := strings.ToLower(s.value)
+	switch name := s.section + "." + s.key; {
+	case s.section == "filter" && model.In(lfsFilters, strings.ReplaceAll(value, " ", "_")),
+		name == "core.fsmonitor" && (value == "" || model.In("true false", value)),
+		name == "blame.ignorerevsfile" && value == ".git-blame-ignore-revs":
+		return true
+	case name == "format.pretty", s.key == "sort" && !model.In(plainOrders, strings.TrimPrefix(value, "-")):
+		return false // either can ask for a signature, which runs gpg.program
+	case strings.Contains(value, "ext::"):
+		return false
+	}
+	for _, plain := range plainKeys {
+		if model.In(plain.sections, s.section) {
+			return model.In(plain.keys, s.key)
+		}
+	}
+	return true
+}

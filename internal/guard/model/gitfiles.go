@@ -1,0 +1,28 @@
+package model
+
+// GitFiles describes files that a git command prints or replaces without naming them.
+type GitFiles struct {
+	Root      string // of the work tree
+	Scope     GitScope
+	Revisions []string // as given. From the first that names no object on, they are taken for paths.
+	Most      int      // how many commits an Ancestry covers; 0 for all
+	Paths     []string // if there are any, only files at or below one of them count
+}
+
+// GitScope is which files of its revisions a command reaches.
+type GitScope uint8
+
+// The scopes.
+const (
+	Snapshots     GitScope = iota // those in which a revision differs from the index
+	Changes                       // those that each commit changed
+	Ancestry                      // those that the commits or their ancestors changed
+	AllHistory                    // those that any commit of any ref or reflog changed
+	NoFiles                       // none, so long as each revision is a commit
+	Indexed                       // those that git tracks now
+	Edited                        // those with changes that are not committed
+	EditedOrAdded                 // and the untracked ones
+)
+
+// Committed reports whether the files are taken from commits.
+func (s GitScope) Committed() bool { return s < Indexed }

@@ -1,0 +1,141 @@
+package git
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/table"
+)
+
+// This file says which files a command prints or replaces without naming them. Git is asked for their names later.
+
+// reaches records the files of revisions that a command prints, with the kind Read, or replaces, with LocalGit.
+func reaches(c *table.Call, kind model.EffectKind, files model.GitFiles, revisions, specs []model.Word) {
+	root := c.GitRoot()
+	if !root.Known() || c.Machine.Facts().Repo(root.Text).Root == "" {
+		return
+	}
+	for _, revision := range revisions {
+		switch {
+		case revision.Text == "-":
+			files.Revisions = append(files.Revisions, "@{-1}")
+		case !revision.Certain() || strings.HasPrefix(revision.Text, "-"):
+			c.Unproven("is given " + revision.String() + ", which may be any commit")
+			return
+		case revision.Origin&model.FromSubstitution != 0 || revision.Text == "":
+			// The parser leaves out the ID of a commit that another command prints.
+			files.Scope, files.Most = model.AllHistory, 0
+		default:
+			files.Revisions = append(files.Revisions, revision.Text)
+		}
+	}
+	files.Root = root.Text
+	if !slices.ContainsFunc(specs, isPattern) {
+		for _, spec := range specs {
+			files.Paths = append(files.Paths, c.Machine.Path(c.At(spec)))
+		}
+	}
+	c.Add(model.Effect{Kind: kind, Target: root, Measures: kind == model.Read, GitFiles: &files})
+}
+
+func isPattern(spec model.Word) bool { return !spec.Known() || strings.ContainsAny(spec.Text, `:*?[\`) }
+
+// brings is for a command that puts the files of each revision in the index or the work tree.
+func brings(c *table.Call, scope model.GitScope, revisions, specs []model.Word) {
+	for i := range revisions {
+		reaches(c, model.LocalGit, model.GitFiles{Scope: scope}, revisions[i:i+1], specs)
+	}
+}
+
+// revisionsAndPaths splits the last operands at --. Without one, all may be revisions, and none is surely a path.
+func revisionsAndPaths(c *table.Call, operands []model.Word) (revisions, paths []model.Word) {
+	if c.Dashes == 0 {
+		return operands, nil
+	}
+	at := max(0, c.Dashes-1-(len(c.Operands)-len(operands)))
+	return operands[:at], operands[at:]
+}
+
+// printsCommitted is for a diff, a show or a log that prints lines of files.
+func printsCommitted(c *table.Call) {
+	revisions, paths := revisionsAndPaths(c, c.Operands)
+	var files model.GitFiles
+	switch {
+	case c.Command == "diff":
+	case c.Command == "show" && !c.Has("-# -n"):
+		files.Scope = model.Changes
+	case model.In("log show", c.Command):
+		files.Scope, files.Most = model.Ancestry, mostCommits(c)
+	default:
+		c.Unproven("prints changes that Interlock does not look through")
+	}
+	if c.Has("--all --branches --tags --remotes --not -g") {
+		files.Scope, files.Most = model.AllHistory, 0
+	}
+	// Given only paths, git takes HEAD.
+	startsWithPath := len(revisions) == 0 || c.Kind(revisions[0]) != model.Missing || isPattern(revisions[0])
+	if startsWithPath && (c.Command != "diff" || c.Has("--cached --staged")) {
+		revisions = append([]model.Word{model.Literal("HEAD")}, revisions...)
+	}
+	if c.Has("--follow") {
+		paths = nil
+	}
+	namesFiles := len(paths) > 0 && !slices.ContainsFunc(paths, func(w model.Word) bool {
+		return isPattern(w) || c.Kind(w) != model.File
+	})
+	if len(revisions) > 0 && (!namesFiles || c.Command != "log") {
+		reaches(c, model.Read, files, revisions, paths)
+	}
+}
+
+// stashRevision is the entry that a stash command is given, perhaps as a bare number.
+func stashRevision(c *table.Call) []model.Word {
+	entry := model.Literal(cmp.Or(c.Operand(0), "refs/stash"))
+	if _, err := strconv.Atoi(entry.Text); err == nil {
+		entry = model.Literal("stash@{" + entry.Text + "}")
+	}
+	if len(c.Operands) > 1 {
+		c.Unproven("is given more than a stash entry")
+	}
+	return []model.Word{entry}
+}
+
+// mostCommits is how far back a log goes. It is 0 unless one count is all that chooses among the commits.
+func mostCommits(c *table.Call) int {
+	const presenting = "-p -u --patch --stat --oneline --format --pretty --date --decorate --no-color --color"
+	hasPaths := c.Dashes > 0 || len(c.Operands) > 1 || len(c.Operands) == 1 &&
+		(c.Kind(c.Operands[0]) != model.Missing || isPattern(c.Operands[0]))
+	if !c.HasOnly("-# -n "+presenting) || hasPaths {
+		return 0
+	}
+	counts := c.Values("-n")
+	for _, arg := range c.Args {
+		if len(arg.Text) > 1 && arg.Text[0] == '-' && arg.Text[1] >= '0' && arg.Text[1] <= '9' {
+			counts = append(counts, arg.With(arg.Text[1:]))
+		}
+	}
+	if len(counts) != 1 {
+		return 0
+	}
+	count, _ := strconv.Atoi(counts[0].Text)
+	return max(0, count) // git takes a negative count for no limit
+}
+
+// bringsCommits is for a merge, a rebase, a cherry-pick or a revert.
+func bringsCommits(c *table.Call) {
+	revisions := slices.Concat(c.Operands, c.Values("--onto"))
+	switch {
+	case c.Has("--continue --abort --skip --quit"):
+	case c.Command != "merge" && c.Has("-m"):
+		c.Unproven("may take what follows -m for a commit")
+	case model.In("cherry-pick revert", c.Command):
+		reaches(c, model.LocalGit, model.GitFiles{Scope: model.Changes}, revisions, nil)
+	case len(c.Operands) == 0:
+		brings(c, model.Snapshots, append(revisions, model.Literal("@{upstream}")), nil)
+	default:
+		brings(c, model.Snapshots, revisions, nil)
+	}
+}

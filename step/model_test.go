@@ -230,7 +230,8 @@ func TestWireFormats(t *testing.T) {
 		options, _ := served(t, provider, "2m", func(w http.ResponseWriter, r *http.Request) {
 			var request strings.Builder
 			_ = r.Write(&request)
-			if sent <- request.String(); len(sent) == 1 {
+			sent <- request.String()
+			if len(sent) == 1 {
 				w.WriteHeader(529) // overloaded, and worth a retry
 			}
 			says(answer("allow", authorsScript))(w, r)

@@ -34,7 +34,8 @@ func documentedOrder(t *testing.T) (order []string) {
 
 // rank is a package's place in the order, by its own name or by a pattern such as guard/lang/*.
 func rank(order []string, name string) (place int, listed bool) {
-	if place = slices.Index(order, name); place < 0 {
+	place = slices.Index(order, name)
+	if place < 0 {
 		place = slices.Index(order, path.Dir(name)+"/*")
 	}
 	return place, place >= 0

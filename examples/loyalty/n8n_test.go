@@ -252,7 +252,8 @@ func TestN8NUnderConcurrentCalls(t *testing.T) {
 	for _, id := range transactions.Range {
 		calls = append(calls, id.(string))
 	}
-	if slices.Sort(calls); len(calls) != 5 || len(slices.Compact(slices.Clone(calls))) != 5 {
+	slices.Sort(calls)
+	if len(calls) != 5 || len(slices.Compact(slices.Clone(calls))) != 5 {
 		t.Errorf("want 5 different calls executed, once each; got %v", calls)
 	}
 }

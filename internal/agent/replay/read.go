@@ -55,8 +55,8 @@ func ReadStream(name string, input io.Reader, visit func(Command)) error {
 func (t *transcript) text(name string, input io.Reader) error {
 	input = transform.NewReader(input, unicode.BOMOverride(transform.Nop))
 	buffered := bufio.NewReader(input)
-	if start, _ := buffered.Peek(2); len(start) == 2 && strings.IndexByte("{[", start[0]) >= 0 &&
-		strings.IndexByte("\r\n", start[1]) >= 0 {
+	start, _ := buffered.Peek(2)
+	if len(start) == 2 && strings.IndexByte("{[", start[0]) >= 0 && strings.IndexByte("\r\n", start[1]) >= 0 {
 		return t.documents(name, buffered)
 	}
 	lines := bufio.NewScanner(buffered)

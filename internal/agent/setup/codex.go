@@ -44,8 +44,8 @@ func readCodexConfig(file string) (config codexConfig, findings []Finding) {
 func codexSwitches(m Machine, agent *Agent, entries []installed) []Finding {
 	config, findings := readCodexConfig(filepath.Join(m.folder(agent), "config.toml"))
 	trustsProject := config.Projects[m.Project].TrustLevel == "trusted"
-	if file := filepath.Join(m.Project, ".codex", "config.toml"); trustsProject &&
-		!sameFile(filepath.Dir(file), m.folder(agent)) {
+	file := filepath.Join(m.Project, ".codex", "config.toml")
+	if trustsProject && !sameFile(filepath.Dir(file), m.folder(agent)) {
 		project, more := readCodexConfig(file)
 		config.SandboxMode, findings = cmp.Or(project.SandboxMode, config.SandboxMode), append(findings, more...)
 	}

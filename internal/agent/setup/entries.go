@@ -169,8 +169,8 @@ func pluginEntries(agent *Agent, text string) ([]installed, error) {
 		return nil, nil
 	}
 	var program string
-	if match := pluginProgram.FindStringSubmatch(text); match == nil ||
-		json.Unmarshal([]byte(match[1]), &program) != nil {
+	match := pluginProgram.FindStringSubmatch(text)
+	if match == nil || json.Unmarshal([]byte(match[1]), &program) != nil {
 		return nil, errors.New("it is not the plugin that Interlock writes; move it away")
 	}
 	line, err := commandLine(program, agent)

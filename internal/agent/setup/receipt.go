@@ -67,8 +67,8 @@ func (m Machine) receiptFile(file string) string {
 
 // receipt is the zero value when there is none that can be read; the hook can be taken out without one.
 func (m Machine) receipt(file string) (kept receipt) {
-	if data, err := os.ReadFile(m.receiptFile(file)); err != nil || json.Unmarshal(data, &kept) != nil ||
-		kept.Version != action.Version {
+	data, err := os.ReadFile(m.receiptFile(file))
+	if err != nil || json.Unmarshal(data, &kept) != nil || kept.Version != action.Version {
 		return receipt{}
 	}
 	return kept

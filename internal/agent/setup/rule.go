@@ -37,9 +37,10 @@ func (m Machine) AlwaysAllow(request action.Request) (*Change, error) {
 	}
 	change := &Change{File: filepath.Join(m.Config, rules.FileName)}
 	var old rules.Layer
-	if at := slices.IndexFunc(guard.Config.Layers, func(layer rules.Layer) bool {
+	at := slices.IndexFunc(guard.Config.Layers, func(layer rules.Layer) bool {
 		return layer.Name == "user"
-	}); at >= 0 {
+	})
+	if at >= 0 {
 		old = guard.Config.Layers[at]
 		change.File, change.before = old.Path, content{old.Text, true}
 	}

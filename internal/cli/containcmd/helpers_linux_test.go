@@ -114,7 +114,8 @@ func probe(what, target string) error {
 		return err
 	}
 	defer response.Body.Close()
-	if _, err = io.Copy(os.Stdout, response.Body); response.StatusCode != http.StatusOK {
+	_, err = io.Copy(os.Stdout, response.Body)
+	if response.StatusCode != http.StatusOK {
 		return errors.New(response.Status)
 	}
 	return err
@@ -224,7 +225,8 @@ func (w *world) during(cmd *exec.Cmd, step func()) (output string, status int) {
 	cmd.Stderr = cmd.Stdout
 	w.must(cmd.Start())
 	for lines := bufio.NewScanner(pipe); lines.Scan(); {
-		if output += lines.Text() + "\n"; lines.Text() == "ready" {
+		output += lines.Text() + "\n"
+		if lines.Text() == "ready" {
 			step()
 			fmt.Fprintln(input)
 		}

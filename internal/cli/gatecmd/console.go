@@ -20,8 +20,8 @@ func consoleCommand() *cobra.Command {
 				return err
 			}
 			// Through a tunnel or a container's port, the gate's own loopback is not this machine's.
-			if address, err := url.Parse(made.URL); err == nil && link.URL != "" &&
-				loopback.Is(address.Hostname()) {
+			address, invalid := url.Parse(made.URL)
+			if invalid == nil && link.URL != "" && loopback.Is(address.Hostname()) {
 				made.URL = strings.TrimSuffix(link.URL, "/") + address.RequestURI()
 			}
 			return show(cmd, made, func(p printer, made login.Link) {

@@ -104,11 +104,13 @@ func pinsCommand() *cobra.Command {
 					states = append(states, comparePins(name, spec.Pins, live)...)
 				}
 			}
-			if err := show(cmd, states, printPins); err != nil ||
-				!slices.ContainsFunc(states, func(s pinState) bool { return s.State != "same" }) {
+			if err := show(cmd, states, printPins); err != nil {
 				return err
 			}
-			return cliio.Deny
+			if slices.ContainsFunc(states, func(s pinState) bool { return s.State != "same" }) {
+				return cliio.Deny
+			}
+			return nil
 		},
 	})
 }

@@ -148,8 +148,8 @@ func pathsIn(workspace string, paths []string) (absolute []string) {
 		if !filepath.IsAbs(file) {
 			full = filepath.Join(realDir(), file)
 		}
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(full)); err == nil &&
-			!model.Within(filepath.ToSlash(full), workspace) {
+		dir, err := filepath.EvalSymlinks(filepath.Dir(full))
+		if err == nil && !model.Within(filepath.ToSlash(full), workspace) {
 			full = filepath.Join(dir, filepath.Base(full))
 		}
 		absolute = append(absolute, filepath.ToSlash(full))

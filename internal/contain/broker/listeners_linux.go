@@ -87,8 +87,8 @@ func receiveFromKernel(netlink int) ([]syscall.NetlinkMessage, error) {
 // boundFile is zero for a socket that has no file.
 func boundFile(data []byte) fileID {
 	var report socketReport
-	if _, err := binary.Decode(data, binary.NativeEndian, &report); err != nil ||
-		report.Attribute.Type != fileAttribute {
+	_, err := binary.Decode(data, binary.NativeEndian, &report)
+	if err != nil || report.Attribute.Type != fileAttribute {
 		return fileID{}
 	}
 	return fileID{unix.Mkdev(report.Device>>minorBits, report.Device&(1<<minorBits-1)), uint64(report.Inode)}

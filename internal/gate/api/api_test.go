@@ -57,7 +57,8 @@ func (d description) check(t *testing.T, c content, body string) {
 	err := json.Unmarshal([]byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")), &schema)
 	if err == nil {
 		var resolved *jsonschema.Resolved
-		if resolved, err = schema.Resolve(nil); err == nil {
+		resolved, err = schema.Resolve(nil)
+		if err == nil {
 			err = resolved.Validate(value)
 		}
 	}
@@ -88,10 +89,12 @@ func TestServerMatchesItsDescription(t *testing.T) {
 				r.Header.Set(gate.KeyHeader, as.Key)
 				r.Header.Set("Authorization", "Bearer "+as.Token)
 				w := httptest.NewRecorder()
-				if mux.ServeHTTP(w, r); w.Code != want {
+				mux.ServeHTTP(w, r)
+				if w.Code != want {
 					t.Fatalf("%s: %d %s, want %d", path, w.Code, w.Body, want)
 				}
-				if called[path] = true; body != "" {
+				called[path] = true
+				if body != "" {
 					d.check(t, op.RequestBody, body)
 				}
 				if want != http.StatusNotFound {

@@ -28,7 +28,8 @@ func TestABodyThatTimesOutIsInvalid(t *testing.T) {
 		credentials := g.As(decide.Caller{Member: "M-1001"})
 		request.Header.Set(gate.KeyHeader, credentials.Key)
 		request.Header.Set("Authorization", "Bearer "+credentials.Token)
-		if api.Agents(g.Engine).ServeHTTP(reply, request); reply.Code != http.StatusBadRequest {
+		api.Agents(g.Engine).ServeHTTP(reply, request)
+		if reply.Code != http.StatusBadRequest {
 			t.Errorf("got %d %s", reply.Code, reply.Body)
 		}
 	})

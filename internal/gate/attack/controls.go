@@ -14,8 +14,8 @@ import (
 
 // goesThrough adds a call of just this amount, where no other rule stands in its way.
 func (t *target) goesThrough(name string, amount int64) {
-	if c, ok := t.extreme(t.valid, span{amount, amount}, false); ok &&
-		(usage{}).foresee(t.policy, c).Verdict == decide.Execute {
+	c, ok := t.extreme(t.valid, span{amount, amount}, false)
+	if ok && (usage{}).foresee(t.policy, c).Verdict == decide.Execute {
 		t.add(name, c, t.through(c, "edge")...)
 	}
 }
@@ -89,8 +89,8 @@ func (t *target) replay() {
 		mark(&steps[0])
 		twin := steps[0]
 		twin.ID, twin.Repeat, twin.Expectation = "", 3, expect{Expect: end.Expect, Replay: true}
-		if other, ok := t.stranger(t.valid.caller, 1, policy.BindSession); ok &&
-			string(encode(t.sentBy(t.valid, other).args)) == string(twin.Args) {
+		other, ok := t.stranger(t.valid.caller, 1, policy.BindSession)
+		if ok && string(encode(t.sentBy(t.valid, other).args)) == string(twin.Args) {
 			twin.Note, twin.Session = "in a new session", other.Session
 		}
 		return t.add(name, t.valid, append(steps, twin)...)

@@ -118,8 +118,8 @@ func (s *solver) within(c call, amounts span) (call, bool) {
 	if s.tool.Amount == nil {
 		return c, true
 	}
-	if m, err := s.tool.Measure(c.args, c.facts); err == nil && amounts.least <= m.Counted &&
-		m.Counted <= amounts.most {
+	m, err := s.tool.Measure(c.args, c.facts)
+	if err == nil && amounts.least <= m.Counted && m.Counted <= amounts.most {
 		return c, true
 	}
 	choices := s.amounts(amounts)

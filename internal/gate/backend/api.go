@@ -51,8 +51,8 @@ func (a *api) do(ctx context.Context, call gate.Call) Outcome {
 	if err != nil {
 		return Outcome{Certainty: NotSent, Detail: err.Error()}
 	}
-	if name := a.spec.IdempotencyHeader; name != "" &&
-		(call.Type == gate.CallExecute || call.Type == gate.CallReverse) && action.Writes {
+	name := a.spec.IdempotencyHeader
+	if name != "" && (call.Type == gate.CallExecute || call.Type == gate.CallReverse) && action.Writes {
 		// In lower case, or net/http would take Idempotency-Key as leave to send the request again.
 		request.Header[strings.ToLower(name)] = []string{call.ID}
 	}

@@ -105,8 +105,8 @@ func follow(value jsontext.Value, path string) jsontext.Value {
 	for step := range strings.FieldsFuncSeq(path, func(c rune) bool { return c == '.' }) {
 		var fields map[string]jsontext.Value
 		var items []jsontext.Value
-		if i, err := strconv.Atoi(step); err == nil && json.Unmarshal(value, &items) == nil && i >= 0 &&
-			i < len(items) {
+		i, err := strconv.Atoi(step)
+		if err == nil && json.Unmarshal(value, &items) == nil && i >= 0 && i < len(items) {
 			value = items[i]
 		} else if json.Unmarshal(value, &fields) == nil {
 			value = fields[step]

@@ -38,7 +38,8 @@ func TestOnlyAReceiptIsBelieved(t *testing.T) {
 	} {
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", "/elsewhere")
-			if w.WriteHeader(c.status); r.URL.Path != "/hidden" {
+			w.WriteHeader(c.status)
+			if r.URL.Path != "/hidden" {
 				t.Error("a redirect was followed")
 			}
 			_, _ = io.WriteString(w, c.body)

@@ -46,7 +46,8 @@ func TestALinkWorksOnceOnAnyReplica(t *testing.T) {
 				}
 			})
 		}
-		if racers.Wait(); won.Load() != 1 || len(s.entries(audit.SignedIn)) != 1 {
+		racers.Wait()
+		if won.Load() != 1 || len(s.entries(audit.SignedIn)) != 1 {
 			s.t.Errorf("%d people signed in with one link", won.Load())
 		}
 		late := s.link(key)

@@ -97,7 +97,8 @@ func Screen(p *policy.Policy, caller Caller, tool string, args []byte) (Call, *D
 		return call, new(call.Deny(gate.ToolNotAllowed, call.rule("roles"), "the caller has none of the tool's roles"))
 	}
 	var err error
-	if call.Args, err = call.Tool.ParseArgs(args); err != nil {
+	call.Args, err = call.Tool.ParseArgs(args)
+	if err != nil {
 		return call, call.invalidArgs(err)
 	}
 	for _, bound := range call.Args.Bound {

@@ -60,7 +60,8 @@ func (in *Input) set() *Decision {
 		return nil
 	}
 	var err error
-	if in.complete, err = in.Tool.Complete(in.Args, in.variables()); err != nil {
+	in.complete, err = in.Tool.Complete(in.Args, in.variables())
+	if err != nil {
 		return new(in.Deny(gate.ConditionFailed, in.rule("set"), err.Error()))
 	}
 	if in.Shown != nil && !bytes.Equal(in.Shown, in.complete) {

@@ -105,7 +105,8 @@ func TestAddingKeepsEveryLine(t *testing.T) {
 		rest := twice.Text
 		for line := range strings.FieldsFuncSeq(existing, func(c rune) bool { return c == '\r' || c == '\n' }) {
 			var kept bool
-			if _, rest, kept = strings.Cut(rest, line); !kept {
+			_, rest, kept = strings.Cut(rest, line)
+			if !kept {
 				t.Fatalf("%s lost %q", name, line)
 			}
 		}
@@ -185,7 +186,8 @@ func TestDraftedRequestsReachTheAPI(t *testing.T) {
 			Action: tool.Action, Args: must(tool.ParseArgs([]byte(c.args))).JSON,
 		})
 		var reply struct{ Text string }
-		if _ = json.Unmarshal(outcome.Result, &reply); reply.Text != c.want {
+		_ = json.Unmarshal(outcome.Result, &reply)
+		if reply.Text != c.want {
 			t.Errorf("%s: got %s %s, want %s", c.tool, reply.Text, outcome.Detail, c.want)
 		}
 	}

@@ -115,13 +115,15 @@ func (g tester) want(got gate.Result, status gate.Status, code gate.Code, rule .
 }
 
 func (g tester) equal(got, want any) {
-	if g.t.Helper(); fmt.Sprint(got) != fmt.Sprint(want) {
+	g.t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
 		g.t.Fatalf("got %v, want %v", got, want)
 	}
 }
 
 func (g tester) refused(err, kind error) {
-	if g.t.Helper(); !errors.Is(err, kind) {
+	g.t.Helper()
+	if !errors.Is(err, kind) {
 		g.t.Fatalf("got %v, want %v", err, kind)
 	}
 }

@@ -39,7 +39,8 @@ func (s *plainShop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(http.StatusUnprocessableEntity)
 			return
 		}
-		if s.refunds = append(s.refunds, refund); refund["amount"] == 99.0 {
+		s.refunds = append(s.refunds, refund)
+		if refund["amount"] == 99.0 {
 			panic(http.ErrAbortHandler)
 		}
 		w.WriteHeader(http.StatusCreated)

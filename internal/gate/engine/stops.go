@@ -24,8 +24,8 @@ func findScope(tx *store.Tx, name string) (scope decide.Scope, about decide.Call
 	switch {
 	case name == string(decide.Global):
 	case per == policy.PerTool:
-		if tools, _ := tx.Marks.Get(loader.MarkTools); !slices.Contains(strings.Fields(tools), rest) &&
-			!tx.Breakers.Has(name) {
+		tools, _ := tx.Marks.Get(loader.MarkTools)
+		if !slices.Contains(strings.Fields(tools), rest) && !tx.Breakers.Has(name) {
 			err = Refuse(ErrNotFound, "the policy has no tool %.80q; it has: %s", rest, tools)
 		}
 	case per == policy.PerMember:

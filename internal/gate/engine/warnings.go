@@ -141,8 +141,8 @@ const byOperator = "an operator"
 
 func trippedSummary(scope decide.Scope, by string) string {
 	which := "the " + string(scope)
-	if per, _, _ := strings.Cut(string(scope), ":"); per == string(policy.PerMember) ||
-		per == string(policy.PerSession) {
+	per, _, _ := strings.Cut(string(scope), ":")
+	if per == string(policy.PerMember) || per == string(policy.PerSession) {
 		which = "a " + per + "'s"
 	}
 	return fmt.Sprintf("%s breaker was tripped by %s", which, by)

@@ -30,9 +30,10 @@ func (r Report) Check(ceiling string) (*Breach, error) {
 	}
 	scope, period := Overall, Day
 	for word := range strings.FieldsFuncSeq(ceiling[:max(divide, 0)], func(r rune) bool { return r == ':' }) {
-		switch lower, unit := strings.ToLower(word), slices.IndexFunc(names, func(name string) bool {
+		lower, unit := strings.ToLower(word), slices.IndexFunc(names, func(name string) bool {
 			return strings.EqualFold(name, word)
-		}); {
+		})
+		switch {
 		case Scope(lower) == Member, Scope(lower) == Overall:
 			scope = Scope(lower)
 		case Period(lower) == Hour, Period(lower) == Day:

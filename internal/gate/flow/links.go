@@ -108,7 +108,8 @@ func mayHoldLink(chunk string) bool {
 
 func linksInChunk(chunk string) (parts []Part) {
 	for _, piece := range splitChunk(chunk) {
-		if piece = trimSigns(piece); looksLikeLink(piece) {
+		piece = trimSigns(piece)
+		if looksLikeLink(piece) {
 			parts = append(parts, linkPart(piece))
 		}
 	}

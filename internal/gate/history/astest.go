@@ -68,10 +68,11 @@ func AsTest(ctx context.Context, log Log, correlation string, p *policy.Policy) 
 	var fallback Test
 	for i, whose := range [][]string{nil, slices.Sorted(maps.Keys(members)), {""}} {
 		for _, span.Member = range whose {
-			if err := log(span, func(entry audit.Entry) bool {
+			err := log(span, func(entry audit.Entry) bool {
 				entries[entry.Seq] = entry
 				return len(entries) < most
-			}); err != nil {
+			})
+			if err != nil {
 				return Test{}, err
 			}
 		}

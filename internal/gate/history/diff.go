@@ -60,10 +60,11 @@ func Diff(ctx context.Context, log Log, since time.Time, before, after *policy.P
 	if !since.IsZero() {
 		filter.Since = since.Add(-max(Memory(before), Memory(after)))
 	}
-	if err := log(filter, func(entry audit.Entry) bool {
+	add := func(entry audit.Entry) bool {
 		script.Add(entry)
 		return script.Len() <= MaxSteps
-	}); err != nil {
+	}
+	if err := log(filter, add); err != nil {
 		return Difference{}, err
 	}
 	if script.Len() > MaxSteps {

@@ -132,8 +132,9 @@ func (s *SignIn) Finish(ctx context.Context, attempt, state, code string) (Perso
 		return Person{}, err
 	}
 	// In the code flow, a provider may keep all but sub out of the ID token.
-	if thin := claims.find(s.spec.Claims.Name) == nil ||
-		claims.find(s.spec.Claims.Groups) == nil; thin && granted.provider.UserInfoEndpoint() != "" {
+	thin := claims.find(s.spec.Claims.Name) == nil ||
+		claims.find(s.spec.Claims.Groups) == nil
+	if thin && granted.provider.UserInfoEndpoint() != "" {
 		more, err := userInfo(oidc.ClientContext(ctx, s.client), granted.provider, granted.tokens, granted.subject)
 		if err != nil {
 			return Person{}, err

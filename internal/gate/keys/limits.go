@@ -39,8 +39,8 @@ func (r Request) narrow(tx *store.Tx, key *identity.Key) error {
 	if !identity.Grants(key.Roles, identity.Agent) {
 		return engine.Refuse(engine.ErrInvalid, "only an agent's key can have tools, models or an OAuth client")
 	}
-	if err := errors.Join(checkNames(tx, loader.MarkTools, r.Tools),
-		checkNames(tx, loader.MarkModels, r.Models)); err != nil {
+	err := errors.Join(checkNames(tx, loader.MarkTools, r.Tools), checkNames(tx, loader.MarkModels, r.Models))
+	if err != nil {
 		return err
 	}
 	key.Tools, key.Models = r.Tools, r.Models

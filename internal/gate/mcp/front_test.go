@@ -178,7 +178,8 @@ func TestRefusalsOnTheWire(t *testing.T) {
 					t.Fatal(err)
 				}
 				body, _ := io.ReadAll(response.Body)
-				if response.Body.Close(); response.StatusCode != c.status ||
+				response.Body.Close()
+				if response.StatusCode != c.status ||
 					!strings.Contains(response.Header.Get("WWW-Authenticate")+string(body), c.holds) {
 					t.Errorf("%.90s with %s %q: %s %v %.200s",
 						c.body, c.header, c.value, response.Status, response.Header, body)

@@ -125,7 +125,8 @@ func TestRevokingAKeyCutsItsOpenStreams(t *testing.T) {
 			t.Errorf("another key's stream: %q %v", rest, err)
 		}
 		again := post("m/chat", "X-Api-Key", g.Key.Secret)
-		if again.Body.Close(); again.StatusCode != http.StatusUnauthorized {
+		again.Body.Close()
+		if again.StatusCode != http.StatusUnauthorized {
 			t.Error(again.Status)
 		}
 	})

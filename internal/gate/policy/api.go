@@ -64,8 +64,8 @@ const FormType = "application/x-www-form-urlencoded"
 // encoding is the one that the api's own headers announce.
 func (a *API) encoding() string {
 	for name, value := range a.Headers {
-		if mediaType, _, _ := mime.ParseMediaType(value); strings.EqualFold(name, "Content-Type") &&
-			mediaType == FormType {
+		mediaType, _, _ := mime.ParseMediaType(value)
+		if strings.EqualFold(name, "Content-Type") && mediaType == FormType {
 			return EncodingForm
 		}
 	}
@@ -94,8 +94,8 @@ func (l *loader) api(backend *Backend, at place) {
 	l.require(api.IdempotencyHeader == "" || httpguts.ValidHeaderFieldName(api.IdempotencyHeader),
 		at.At("api", "idempotency_header"), "this must be a header's name")
 	each(l, api.Actions, at.At("api", "actions"), func(_ string, action *Action, at place) {
-		if method := strings.ToUpper(action.Method); action.Body == nil && method != http.MethodGet &&
-			method != http.MethodDelete {
+		method := strings.ToUpper(action.Method)
+		if action.Body == nil && method != http.MethodGet && method != http.MethodDelete {
 			action.Body = "${args}"
 		}
 		action.Encoding = cmp.Or(action.Encoding, api.encoding())

@@ -195,8 +195,8 @@ func (s *Stage) breaker(name string) engine.Target {
 		session, _ = url.PathUnescape(who[divide+1:])
 		who = who[:divide]
 	}
-	if _, known := s.file.Identities[who]; (known || len(s.file.Identities) == 0) &&
-		(per == string(policy.PerMember) || per == string(policy.PerSession)) {
+	_, known := s.file.Identities[who]
+	if (known || len(s.file.Identities) == 0) && (per == string(policy.PerMember) || per == string(policy.PerSession)) {
 		name = string(s.Caller(Step{As: who, Session: session}).Scope(policy.Per(per), ""))
 	}
 	return engine.Target{ID: name}

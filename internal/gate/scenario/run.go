@@ -125,8 +125,8 @@ func (r *Result) note(stage *Stage, step Step, got Outcome) {
 			r.rules[rule] = true
 		}
 	}
-	if _, known := r.Examples[step.Call]; !known && step.Call != "" &&
-		(got.Status == gate.Executed || got.Status == gate.Pending) {
+	_, known := r.Examples[step.Call]
+	if !known && step.Call != "" && (got.Status == gate.Executed || got.Status == gate.Pending) {
 		r.Examples[step.Call] = Example{
 			stage.Caller(step), JSON(cmp.Or(string(step.Args), "{}")), step.Facts, stage.Now(),
 		}

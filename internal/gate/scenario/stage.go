@@ -198,8 +198,8 @@ func (o *outside) facts(action string) backend.Outcome {
 	var fields map[string]jsontext.Value
 	for _, tool := range o.tools {
 		for name, fact := range tool.Facts {
-			if given := o.step.Facts[name]; fact.Action == action && given != nil &&
-				json.Unmarshal(given, &fields) != nil {
+			given := o.step.Facts[name]
+			if fact.Action == action && given != nil && json.Unmarshal(given, &fields) != nil {
 				return backend.Outcome{Detail: "the step's facts." + name + " is not a map"}
 			}
 		}

@@ -18,7 +18,8 @@ func TestWithoutItsStoreAGateIsAliveAndNotReady(t *testing.T) {
 	probes := (&health{running: t.Context(), store: opened}).around(nil)
 	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusServiceUnavailable} {
 		reply := httptest.NewRecorder()
-		if probes.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil)); reply.Code != want {
+		probes.ServeHTTP(reply, httptest.NewRequest(http.MethodGet, path, nil))
+		if reply.Code != want {
 			t.Errorf("%s: got %d, want %d", path, reply.Code, want)
 		}
 	}

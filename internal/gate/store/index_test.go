@@ -103,7 +103,8 @@ func grow(t *testing.T, s *store.Store, log []audit.Entry, round int, random *ra
 			tx.ErasePersonal(*old)
 			old.Personal, old.Erased = audit.Personal{}, true
 		}
-		if checkSearch(t, tx, next, random); abandon {
+		checkSearch(t, tx, next, random)
+		if abandon {
 			return errors.New("abandoned")
 		}
 		return nil

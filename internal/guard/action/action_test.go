@@ -92,7 +92,8 @@ func TestAPassIsForOneExactCallOnce(t *testing.T) {
 			}
 		})
 	}
-	if hooks.Wait(); passed.Load() != 1 {
+	hooks.Wait()
+	if passed.Load() != 1 {
 		t.Errorf("the pass was spent %d times", passed.Load())
 	}
 	r.grant(r.expect(command, model.Deny).Code)

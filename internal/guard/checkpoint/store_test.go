@@ -139,7 +139,8 @@ func TestOrdinaryWorkTakesLittleRoom(t *testing.T) {
 		})
 	}
 	grown := diskUsage(r.State) - start
-	if t.Log(grown); grown > 10<<20 {
+	t.Log(grown)
+	if grown > 10<<20 {
 		t.Errorf("1,000 calls added %d bytes", grown)
 	}
 }

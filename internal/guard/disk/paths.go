@@ -116,8 +116,8 @@ func (d *Disk) Place(effect *model.Effect, dir string) {
 // there keeps its taint.
 func (d *Disk) secret(file string) bool {
 	parent, inside, found := strings.Cut(file, "/"+model.FreshName+"/")
-	if fresh := parent + "/" + model.FreshName; found && d.made[fresh] != nil &&
-		d.setting.Facts.Kind(fresh) == model.Missing {
+	fresh := parent + "/" + model.FreshName
+	if found && d.made[fresh] != nil && d.setting.Facts.Kind(fresh) == model.Missing {
 		file = "/" + inside
 	}
 	return d.setting.Places.Secret(file)

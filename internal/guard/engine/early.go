@@ -67,8 +67,9 @@ func isHeredocCommit(text string) bool {
 func isPlainBuild(text string) bool {
 	program, rest, _ := strings.Cut(text, " ")
 	command, rest, _ := strings.Cut(rest, " ")
-	if builds := program == "go" && model.In("build test vet", command) ||
-		program == "cargo" && model.In("build test check clippy", command); !builds {
+	builds := program == "go" && model.In("build test vet", command) ||
+		program == "cargo" && model.In("build test check clippy", command)
+	if !builds {
 		return false
 	}
 	for word := range strings.SplitSeq(rest, " ") {

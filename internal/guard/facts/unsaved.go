@@ -178,7 +178,8 @@ func (s *search) inRepo(root, target string) error {
 	}
 	modules, _ := s.ReadFile(root + "/.gitmodules") // most repositories have none
 	for _, module := range model.SubmodulePaths(modules) {
-		if dir := path.Join(root, module); err == nil && len(dir) > len(root) && within(dir, target) &&
+		dir := path.Join(root, module)
+		if err == nil && len(dir) > len(root) && within(dir, target) &&
 			s.GitDir(dir) != "" && s.Kind(dir) == model.Dir {
 			err = s.inRepo(dir, dir)
 		}

@@ -42,8 +42,8 @@ func find(name string) *table.Program {
 		}
 	}
 	// python3.12 is python.
-	if plain := strings.TrimRight(name, "0123456789."); plain != name &&
-		model.In("python pip ruby perl php pypy", plain) {
+	plain := strings.TrimRight(name, "0123456789.")
+	if plain != name && model.In("python pip ruby perl php pypy", plain) {
 		return find(plain)
 	}
 	return nil

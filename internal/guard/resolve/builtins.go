@@ -56,8 +56,8 @@ func (x *expander) builtin(piece *model.Piece, node syntax.Node) outcome {
 // external is program, for those that as builtins can also evaluate or assign.
 func (x *expander) external(piece *model.Piece, node syntax.Node) outcome {
 	name, args := piece.Argv[0].Text, piece.Argv[1:]
-	if at := slices.IndexFunc(args, func(w model.Word) bool { return w.Text == "-v" }); at >= 0 && at+1 < len(args) &&
-		model.In("printf test [", name) {
+	at := slices.IndexFunc(args, func(w model.Word) bool { return w.Text == "-v" })
+	if at >= 0 && at+1 < len(args) && model.In("printf test [", name) {
 		if x.variableName(args[at+1], node) && name == "printf" && at+2 < len(args) {
 			value, _ := programs.Sprintf(args[at+2], args[at+3:])
 			x.assign(node, model.Assignment{Name: args[at+1].Text, Value: value})

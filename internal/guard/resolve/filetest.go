@@ -42,7 +42,8 @@ func plainOperands(expr syntax.TestExpr) []model.Word {
 func (r *resolver) noteAbsences(piece *model.Piece, st *state) {
 	for i := range piece.Effects {
 		r.touch(vars.AbsentPrefix + piece.Effects[i].Path)
-		if effect := &piece.Effects[i]; effect.Kind == model.Overwrite && !effect.Recursive && len(effect.Holds) == 0 &&
+		effect := &piece.Effects[i]
+		if effect.Kind == model.Overwrite && !effect.Recursive && len(effect.Holds) == 0 &&
 			st.option(vars.AbsentPrefix+effect.Path) {
 			effect.Vacated = true
 		}

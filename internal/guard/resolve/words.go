@@ -188,8 +188,8 @@ func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool)
 	case part.Dollar:
 		text := programs.Unescape(part.Value, false)
 		// bash ends the text at a NUL.
-		if before, _, cut := strings.Cut(text, model.Hole); cut && !strings.Contains(part.Value, `\c`) &&
-			!strings.Contains(part.Value, `\x{`) {
+		before, _, cut := strings.Cut(text, model.Hole)
+		if cut && !strings.Contains(part.Value, `\c`) && !strings.Contains(part.Value, `\x{`) {
 			text = before
 			b.word.Origin |= model.Guessed
 		}
@@ -295,8 +295,8 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 		return
 	}
 	separators := x.separators(node)
-	if _, isVariable := node.(*syntax.ParamExp); strings.ContainsAny(value.Text, "*?[") ||
-		isVariable && strings.ContainsAny(value.Text, separators) {
+	_, isVariable := node.(*syntax.ParamExp)
+	if strings.ContainsAny(value.Text, "*?[") || isVariable && strings.ContainsAny(value.Text, separators) {
 		origin |= model.Guessed // zsh would neither split nor glob it
 		if strings.Trim(value.Text, separators) == "" {
 			x.doubt(node, x.f, "is no word in bash, and one in zsh")

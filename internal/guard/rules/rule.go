@@ -115,8 +115,9 @@ func (r *Rule) compile(home string, ownFindings []string) error {
 		return nil
 	}
 	command := resolveBare(r.Pattern, home)
-	if mark := command.Marks[model.Unhygienic].Text + command.Marks[model.Unparsed].Text +
-		command.Marks[model.Unfinished].Text; mark != "" {
+	mark := command.Marks[model.Unhygienic].Text + command.Marks[model.Unparsed].Text +
+		command.Marks[model.Unfinished].Text
+	if mark != "" {
 		return fmt.Errorf("the pattern %q is no shell command: %s", r.Pattern, mark)
 	}
 	top := slices.DeleteFunc(command.Pieces, func(p *model.Piece) bool {

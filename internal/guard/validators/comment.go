@@ -18,8 +18,8 @@ var CommentNewline = &Validator{
 
 func checkCommentNewline(s *Subject) (findings []model.Finding) {
 	const safer = "Put each word on one line, and each command where it can be seen."
-	if at, found := padding(s.Text); found && !s.Script &&
-		slices.ContainsFunc(s.Pieces, startsAfter(parse.PositionOf(s.Text, at))) {
+	at, found := padding(s.Text)
+	if found && !s.Script && slices.ContainsFunc(s.Pieces, startsAfter(parse.PositionOf(s.Text, at))) {
 		findings = append(findings, model.Finding{
 			Verdict: model.Ask, Severity: model.Misparse, Pos: parse.PositionOf(s.Text, at), Safer: safer,
 			Reason: "A long run of white space pushes a later command out of view.",

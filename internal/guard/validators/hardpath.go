@@ -40,7 +40,8 @@ func (s *Subject) vitalHarm(effect *model.Effect) string {
 		verb = "would move away "
 	}
 	for _, file := range [...]string{effect.Path, effect.Named} {
-		if what := s.Places.Vital(file); what != "" && !strings.Contains(file, model.Hole) &&
+		what := s.Places.Vital(file)
+		if what != "" && !strings.Contains(file, model.Hole) &&
 			(!effect.Only.Narrow() || s.Places.InCredentialDir(file)) {
 			return verb + s.Places.Show(file) + ", " + what
 		}

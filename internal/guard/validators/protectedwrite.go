@@ -45,8 +45,8 @@ func (s *Subject) guardedBy(effect *model.Effect) (file, what string) {
 	entries, _ := s.Facts.List(effect.Content.File) // what cannot be listed cannot be copied
 	for _, entry := range entries {
 		file := effect.Path + "/" + entry.Name
-		if what := s.Places.Guarded(file); what != "" &&
-			(effect.Path == s.Places.Home || effect.Path == s.Places.Workspace) {
+		what := s.Places.Guarded(file)
+		if what != "" && (effect.Path == s.Places.Home || effect.Path == s.Places.Workspace) {
 			return file, what
 		}
 	}

@@ -55,7 +55,8 @@ func (s *Subject) judgeSweep(piece *model.Piece, effect *model.Effect) (model.Fi
 	case unknown:
 		// The unknown part may be anything, so all that starts like it is at stake.
 		dir, start := path.Split(known)
-		if above := path.Clean(dir); above == "/" ||
+		above := path.Clean(dir)
+		if above == "/" ||
 			start == "" && effect.Recursive && (s.Places.TempRoot(above) || s.Places.Vital(above) != "") {
 			return risk(piece,
 				"could reach all of "+s.Places.Show(above)+", since a part of its path is not known and may be empty",

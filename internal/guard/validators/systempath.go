@@ -15,7 +15,8 @@ var SystemPath = &Validator{
 	Check: func(s *Subject) (findings []model.Finding) {
 		const safer = "Work inside the project or a temporary folder."
 		for piece, effect := range s.effects() {
-			if below, rooted := strings.CutPrefix(effect.Target.Text, model.Hole+"/"); rooted &&
+			below, rooted := strings.CutPrefix(effect.Target.Text, model.Hole+"/")
+			if rooted &&
 				strings.Trim(below, "*") == "" && piece.Via == "" &&
 				(effect.Kind == model.Chmod && effect.Recursive || effect.Kind == model.MoveAway && below != "") {
 				findings = append(findings,

@@ -14,8 +14,8 @@ var Variables = &Validator{
 	Check: func(s *Subject) (findings []model.Finding) {
 		for _, piece := range s.Pieces {
 			for _, setting := range piece.Env {
-				if why := s.dangerousSetting(setting); why != "" && piece.Remote == "" &&
-					(piece.Via == "" || definite(setting)) {
+				why := s.dangerousSetting(setting)
+				if why != "" && piece.Remote == "" && (piece.Via == "" || definite(setting)) {
 					findings = append(findings,
 						sensitive(risk(piece, "sets "+setting.Name+", which "+why,
 							"Run the command without it, naming any program by its path.")))

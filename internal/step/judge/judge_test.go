@@ -156,7 +156,8 @@ func TestNothingOfTheRunIsShownOrSent(t *testing.T) {
 			Judge(t.Context(), c.script,
 				documents(t, "[deny: frob drop, allow: frob *]", "Be careful.", "optional [deny: frob]"))
 		shown := fmt.Sprint(got, asked.questions)
-		if got.Warnings = nil; summary(got) != c.want || strings.Contains(shown, "hunter2") {
+		got.Warnings = nil
+		if summary(got) != c.want || strings.Contains(shown, "hunter2") {
 			t.Errorf("%q: got %q, want %q\n%s", c.script.Text, summary(got), c.want, shown)
 		}
 	}

@@ -107,7 +107,8 @@ func (d *Document) readFrontMatter(header, home string) error {
 		return place.At("version").Errorf("version %d is not known; this Interlock reads version %d",
 			front.Version, Version)
 	}
-	if d.Targets, err = front.Targets.Compile(place); err != nil {
+	d.Targets, err = front.Targets.Compile(place)
+	if err != nil {
 		return err
 	}
 	d.SecretHosts, d.Sandbox = front.SecretHosts, front.Sandbox

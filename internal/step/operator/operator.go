@@ -86,9 +86,10 @@ func Load(where Where) (*Config, error) {
 		[]string{in(where.System), cmp.Or(where.File, where.Getenv(FileVariable), in(user.Config))},
 		func(path string) bool { return path == "" })
 	for i, path := range slices.Compact(paths) {
-		if at := slices.IndexFunc(roots, func(root string) bool {
+		at := slices.IndexFunc(roots, func(root string) bool {
 			return model.Within(facts.Portable(Real(path)), facts.Portable(root))
-		}); at >= 0 {
+		})
+		if at >= 0 {
 			return nil, fmt.Errorf(
 				"%s lies inside the repository under test (%s), so it cannot be the operator's config; "+
 					"keep it outside, as in %s",

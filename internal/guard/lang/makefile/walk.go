@@ -175,8 +175,8 @@ func (w *makeWalk) recipe(lines, automatic []string) {
 		}); text.Rest != ""; text.Take(1) {
 			forced := strings.Contains(text.Span("@-+ \t"), "+")
 			// Under -n, make still runs the lines that start with +, and those that call make.
-			if code := text.JoinedLine(); code != "" &&
-				(!w.given.DryRun || forced || scan.Mentions(line, "$(MAKE) ${MAKE}")) {
+			code := text.JoinedLine()
+			if code != "" && (!w.given.DryRun || forced || scan.Mentions(line, "$(MAKE) ${MAKE}")) {
 				script = append(script, code)
 			}
 		}

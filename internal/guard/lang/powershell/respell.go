@@ -35,8 +35,8 @@ func parseCmdlet(words []windowsWord, cmd bool) cmdlet {
 		switch at := slices.IndexFunc(values, func(name string) bool { return Abbreviates(word.text, name) }); {
 		case cmd && strings.HasPrefix(word.text, "/"),
 			!cmd && word.bare && strings.HasPrefix(word.text, "-") && (at < 0 || len(word.text) == 2):
-			if flag := strings.ToLower(word.text); strings.Contains(flag+"/", "/s/") || Abbreviates(flag, "recurse") ||
-				model.In("-rf -fr", flag) {
+			flag := strings.ToLower(word.text)
+			if strings.Contains(flag+"/", "/s/") || Abbreviates(flag, "recurse") || model.In("-rf -fr", flag) {
 				parsed.named["recurse"] = nil
 			}
 		case !cmd && word.bare && at >= 0 && i+1 < len(words):
@@ -79,8 +79,8 @@ func respell(words []windowsWord, piped, cmd bool) string {
 		return ":" + asArguments("", words) + redirections
 	}
 	first := words[0]
-	if variable, ok := strings.CutPrefix(first.bash, `"${`); ok && len(words) > 2 && words[1].text == "=" &&
-		first.text == model.Hole {
+	variable, ok := strings.CutPrefix(first.bash, `"${`)
+	if ok && len(words) > 2 && words[1].text == "=" && first.text == model.Hole {
 		value := `"$( ` + respell(words[2:min(len(words), 64)], false, cmd) + "\n)\""
 		if len(words) == 3 && !words[2].bare {
 			value = words[2].path
@@ -130,9 +130,10 @@ func respellCommand(name string, words []windowsWord, piped, cmd bool) string {
 		return "pwsh " + words[0].path
 	case cmd && model.In("if for call start", name):
 		// The command follows a condition, whose length varies.
-		if at := slices.IndexFunc(words, func(w windowsWord) bool {
+		at := slices.IndexFunc(words, func(w windowsWord) bool {
 			return model.In("rd rmdir del erase git", strings.ToLower(w.text))
-		}); at > 0 {
+		})
+		if at > 0 {
 			return respell(words[at:], piped, cmd)
 		}
 		name = ":"

@@ -169,8 +169,8 @@ func (l *sqlLexer) clientCommand(rest string) {
 	// psql reads on as SQL after a double backslash.
 	start := l.at
 	line := l.line()
-	if end := strings.IndexByte(line[1:], '\\'); end >= 0 && l.dialect == Postgres &&
-		!scan.StartsWithAny(line, `\! \copy`) {
+	end := strings.IndexByte(line[1:], '\\')
+	if end >= 0 && l.dialect == Postgres && !scan.StartsWithAny(line, `\! \copy`) {
 		l.doubtful, line, l.at = true, line[:end+1], start+end+1
 		if strings.HasPrefix(l.text[l.at:], `\\`) {
 			l.at += 2
@@ -239,11 +239,14 @@ func (l *sqlLexer) sign(rest string) {
 	length := 1
 	if l.dialect == Postgres && strings.HasPrefix(rest, "::") || l.dialect == MySQL && strings.HasPrefix(rest, "@@") {
 		length = 2
-	} else if plain := strings.IndexByte("(),.*+-/<>=!|%~", rest[0]) >= 0 ||
-		l.dialect == Postgres && strings.IndexByte("[]@?#^", rest[0]) >= 0; !plain ||
-		rest[0] == '/' && l.atLineStart() {
+	} else if !l.isPlainSign(rest[0]) || rest[0] == '/' && l.atLineStart() {
 		l.doubtful = true // a variable, an escape, or another way to end a statement
 	}
 	l.add(sqlSign, rest[:length])
 	l.at += length
+}
+
+func (l *sqlLexer) isPlainSign(char byte) bool {
+	return strings.IndexByte("(),.*+-/<>=!|%~", char) >= 0 ||
+		l.dialect == Postgres && strings.IndexByte("[]@?#^", char) >= 0
 }

@@ -51,9 +51,10 @@ func describeInterlock(c *table.Call) {
 	c.Unproven("may do more than read")
 	words := slices.DeleteFunc(slices.Clone(c.Args), func(w model.Word) bool { return strings.HasPrefix(w.Text, "-") })
 	if strings.HasPrefix(behaviour.Join(c.Args).Text, "-") { // a flag's value may stand before the subcommand
-		if at := slices.IndexFunc(words, func(w model.Word) bool {
+		at := slices.IndexFunc(words, func(w model.Word) bool {
 			return model.In(loosenings+" undo diff "+loosenGroups, w.Text)
-		}); at >= 0 {
+		})
+		if at >= 0 {
 			words = words[at:]
 		}
 	}

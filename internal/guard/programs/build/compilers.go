@@ -200,8 +200,8 @@ func describeRustc(c *table.Call) {
 // produces is for a compiler's output. Replacing an earlier one loses nothing; replacing a file of another sort may.
 func produces(c *table.Call, files []model.Word) {
 	for _, file := range files {
-		if extension := path.Ext(file.Text); extension == "" || model.Output(path.Base(file.Text)) ||
-			model.Cache(path.Base(file.Text)) {
+		extension := path.Ext(file.Text)
+		if extension == "" || model.Output(path.Base(file.Text)) || model.Cache(path.Base(file.Text)) {
 			c.One(model.Append, file)
 		} else {
 			c.One(model.Overwrite, file)

@@ -239,8 +239,8 @@ func describeDenoTask(c *table.Call) {
 	if len(c.Operands) == 0 {
 		return
 	}
-	if _, file := c.Nearest("deno.json deno.jsonc"); file != "" &&
-		followScript(c, readManifest(c, file, "tasks"), c.Operand(0), c.Operands[1:]) {
+	_, file := c.Nearest("deno.json deno.jsonc")
+	if file != "" && followScript(c, readManifest(c, file, "tasks"), c.Operand(0), c.Operands[1:]) {
 		ownOptions(c)
 		c.PlainTask(c.Operand(0), c.Operands[1:])
 		return

@@ -137,7 +137,8 @@ func describeShowSecrets(c *table.Call) {
 }
 
 func describeAnsible(c *table.Call) {
-	if code, ok := c.Value("-a"); ok &&
+	code, ok := c.Value("-a")
+	if ok &&
 		(!c.Has("-m") || model.In("shell command raw", strings.TrimPrefix(c.OptionText("-m"), "ansible.builtin."))) {
 		c.RunRemotely(c.Operand(0), code)
 	}

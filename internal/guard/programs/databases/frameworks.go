@@ -212,8 +212,8 @@ func describeSchemaPush(c *table.Call) {
 
 // describeShadowDatabase asks unless the database that Prisma will reset is named as one to throw away.
 func describeShadowDatabase(c *table.Call) {
-	if url, ok := c.Value("--shadow-database-url"); ok &&
-		!scan.Mentions(strings.ToLower(url.Raw+url.Text), "shadow test tmp temp scratch") {
+	url, ok := c.Value("--shadow-database-url")
+	if ok && !scan.Mentions(strings.ToLower(url.Raw+url.Text), "shadow test tmp temp scratch") {
 		c.DropTables("empties the database that it is given as its shadow", "Give it a new, empty database.")
 	}
 }

@@ -248,7 +248,8 @@ func describeCopy(c *table.Call) {
 		intoDir = len(sources) > 1 || sources[0].Found != nil ||
 			!c.Has("-T") && (c.Name != "ln" || !c.Has("-n")) && c.Kind(destination) == model.Dir
 	}
-	if oneByOne := len(sources) == 1 && sources[0].Found != nil && !c.Has("-t -n -b --backup"); oneByOne &&
+	oneByOne := len(sources) == 1 && sources[0].Found != nil && !c.Has("-t -n -b --backup")
+	if oneByOne &&
 		c.Name == "mv" && destination.Known() && !strings.HasSuffix(destination.Text, "/") &&
 		c.Kind(destination) != model.Dir {
 		c.One(model.Delete, sources[0]) // with no folder there, each file replaces the one before

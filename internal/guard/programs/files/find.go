@@ -195,8 +195,8 @@ func (f *finder) term(limit findLimit, depth int) findLimit {
 	case model.In(findNameTests, name):
 		// In a path pattern * matches slashes too, so only its ending says anything about the name.
 		pattern := behaviour.Texts([]model.Word{f.next()})[0]
-		if inside := strings.TrimSuffix(strings.TrimPrefix(pattern, "*/"), "/*"); model.Cache(inside) &&
-			pattern == "*/"+inside+"/*" && f.deletesOnly(inside) {
+		inside := strings.TrimSuffix(strings.TrimPrefix(pattern, "*/"), "/*")
+		if model.Cache(inside) && pattern == "*/"+inside+"/*" && f.deletesOnly(inside) {
 			pattern = inside
 		}
 		if !strings.HasSuffix(name, "name") || strings.Contains(name, "whole") {
@@ -280,9 +280,10 @@ func (f *finder) action(word model.Word, limit findLimit) {
 
 func describeFd(c *table.Call) {
 	var command []model.Word
-	if at := slices.IndexFunc(c.Args, func(w model.Word) bool {
+	at := slices.IndexFunc(c.Args, func(w model.Word) bool {
 		return model.In("-x -X --exec --exec-batch", w.Text)
-	}); at >= 0 {
+	})
+	if at >= 0 {
 		c.Args, command = c.Args[:at], c.Args[at+1:]
 	}
 	c.ParseArgs()
@@ -293,7 +294,8 @@ func describeFd(c *table.Call) {
 	for _, extension := range behaviour.Texts(c.Values("-e")) {
 		only.Names = append(only.Names, "*."+extension)
 	}
-	if pattern := c.Operand(0); len(only.Names) == 0 && pattern != "" && !c.Has("-p --full-path") &&
+	pattern := c.Operand(0)
+	if len(only.Names) == 0 && pattern != "" && !c.Has("-p --full-path") &&
 		!strings.ContainsAny(pattern, `.*+?|()[]{}\^$`+model.Hole) {
 		only.Names = []string{"*" + pattern + "*"}
 	}

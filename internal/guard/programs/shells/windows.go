@@ -122,9 +122,10 @@ func runEncoded(c *table.Call, encoded model.Word) {
 }
 
 func describeCmd(c *table.Call) {
-	if at := slices.IndexFunc(c.Args, func(w model.Word) bool {
+	at := slices.IndexFunc(c.Args, func(w model.Word) bool {
 		return model.In("/c //c /k //k", strings.ToLower(w.Text))
-	}); at >= 0 {
+	})
+	if at >= 0 {
 		runWindows(c, behaviour.Join(c.Args[at+1:]), "")
 	}
 }

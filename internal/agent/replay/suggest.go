@@ -50,7 +50,7 @@ func narrowRule(piece *model.Piece) string {
 			builds = true
 		case model.Unknown, model.Configure:
 			only = false
-		case model.Read, model.Edit, model.Execute:
+		case model.Read, model.Edit, model.Execute, model.Tune:
 		default:
 			return ""
 		}

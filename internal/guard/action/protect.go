@@ -221,7 +221,7 @@ func (r *reach) addEffect(piece *model.Piece, effect *model.Effect) {
 		r.beyond("`" + piece.String() + "` acts outside the workspace")
 	case !kind.Changes():
 		event.Opaque = event.Opaque || kind == model.Unknown || kind == model.Execute || kind == model.Build ||
-			kind == model.Configure || kind == model.Computed || kind == model.Unfollowed
+			kind == model.Tune || kind == model.Configure || kind == model.Computed || kind == model.Unfollowed
 	case strings.Contains(effect.Path, model.Hole), model.Sink(effect.Path):
 	default:
 		r.add(effect.Path, false)

@@ -156,10 +156,11 @@ func (c *Recorder) Build() { c.Add(model.Effect{Kind: model.Build}) }
 // WorksOn says where a build takes code from, which makes it the project's own only inside the workspace.
 func (c *Recorder) WorksOn(paths ...model.Word) {
 	for _, file := range paths {
-		if file.Known() {
-			c.Add(model.Effect{Kind: model.Execute, Target: file, Why: "works on " + file.String()})
-		} else {
+		switch {
+		case !file.Known():
 			c.Unproven("is given " + file.String() + ", whose value is not known")
+		case file.Text != "/dev/null":
+			c.Add(model.Effect{Kind: model.Execute, Target: file, Why: "works on " + file.String()})
 		}
 	}
 }

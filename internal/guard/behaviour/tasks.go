@@ -18,7 +18,10 @@ const taskArguments = "- -- -v -vv -q -s -x -k -m -t -g -u -n -run -count -race 
 	"--passWithNoTests --testPathPattern " +
 	"--testPathPatterns --testNamePattern --testTimeout --maxWorkers --workers --update --updateSnapshot --noEmit " +
 	"--fix --check --write --max-warnings " +
-	"--release --nocapture --tb --port --help"
+	"--release --nocapture --tb --port --help --version --color --no-color --format --mode --no-cache --forceExit " +
+	"--detectOpenHandles --no-watchman --no-file-parallelism --changed --onlyChanged --findRelatedTests --listTests " +
+	"--list --json --timeout --retries --shard --headed --update-snapshots --pretty --strict --ext --cache " +
+	"--maxfail --lf -failfast -bench -benchmem -skip -parallel -shuffle"
 
 // ReachesBeyond reports whether the name of a task or a script says that it acts outside the project.
 func ReachesBeyond(name string) bool {

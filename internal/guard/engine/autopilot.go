@@ -34,7 +34,7 @@ func (a *autopilot) covers(at int, effect *model.Effect) bool {
 		return false
 	}
 	switch kind := effect.Kind; {
-	case kind == model.Build:
+	case kind == model.Build, kind == model.Tune:
 		return a.inWorkspace(piece.Dir)
 	case kind == model.LocalGit:
 		return a.inWorkspace(piece.Dir) || a.scratchRepository(piece.Dir)
@@ -42,13 +42,14 @@ func (a *autopilot) covers(at int, effect *model.Effect) bool {
 		return a.disposable(effect.Path) && !effect.Secret && (kind != model.Edit || !effect.Recursive)
 	case kind == model.Execute:
 		// It goes by the name, since a virtual environment's python is a link to one outside.
-		ofBuild := a.places.Zone(effect.Named) == model.Workspace && partOfBuild(piece)
+		searchPath := has(piece, model.Tune) && effect.Why != ""
+		ofBuild := a.places.Zone(effect.Named) == model.Workspace && (partOfBuild(piece) || searchPath)
 		if namedByPath(piece) {
 			return a.ownProgram(at, effect) || ofBuild && piece.Via != ""
 		}
 		return ofBuild
 	case kind == model.Computed:
-		return a.absentScript(at)
+		return a.nothingToRead(at)
 	case kind == model.Configure && a.reachesOnlyOwnCode(at):
 		return true
 	}
@@ -92,9 +93,11 @@ func has(piece *model.Piece, kind model.EffectKind) bool {
 	return slices.ContainsFunc(piece.Effects, func(e model.Effect) bool { return e.Kind == kind })
 }
 
+func ownCode(piece *model.Piece) bool { return has(piece, model.Build) || namedByPath(piece) }
+
 func partOfBuild(piece *model.Piece) bool {
 	for ; piece != nil; piece = piece.Parent {
-		if has(piece, model.Build) || namedByPath(piece) {
+		if ownCode(piece) {
 			return true
 		}
 	}
@@ -118,17 +121,21 @@ func (a *autopilot) ownProgram(at int, run *model.Effect) bool {
 	return !written || at+1 < len(a.pieces) && a.pieces[at+1].Parent == piece && a.pieces[at+1].Via != ""
 }
 
-// absentScript is true for a shell that is given a script of the project's which is not there: either it fails, or the
-// project's own code has made the script.
-func (a *autopilot) absentScript(at int) bool {
+// nothingToRead is true when a piece's code is not known because it was just compiled, or because it is a script of the
+// project's that is not there. Then either the shell fails, or the project's own code has made the script.
+func (a *autopilot) nothingToRead(at int) bool {
 	piece := a.pieces[at]
 	run := slices.IndexFunc(piece.Effects, func(e model.Effect) bool { return e.Kind == model.Execute })
-	if run < 0 || !has(piece, model.Build) || !model.In("sh bash zsh dash", piece.Program()) {
+	if run < 0 {
 		return false
 	}
-	script := piece.Effects[run].Path
-	_, written := a.writtenBefore(at, script)
-	return !written && a.inWorkspace(script) && a.facts.Kind(script) == model.Missing
+	file := piece.Effects[run].Path
+	compiled, written := a.writtenBefore(at, file)
+	if namedByPath(piece) {
+		return compiled
+	}
+	return has(piece, model.Build) && model.In("sh bash zsh dash source .", piece.Program()) &&
+		!written && a.inWorkspace(file) && a.facts.Kind(file) == model.Missing
 }
 
 // writtenBefore says whether earlier pieces may have put something at a path, and if so whether that was a compiler.
@@ -163,7 +170,8 @@ func (a *autopilot) noteWrites(piece *model.Piece) {
 // text and files. Any other might obey it.
 func (a *autopilot) reachesOnlyOwnCode(at int) bool {
 	piece := a.pieces[at]
-	if len(piece.Env) > 0 && (has(piece, model.Build) || namedByPath(piece)) {
+	startsNothing := at+1 == len(a.pieces) || a.pieces[at+1].Parent != piece || a.pieces[at+1].Via != ""
+	if len(piece.Env) > 0 && startsNothing && ownCode(piece) {
 		return true
 	}
 	if !a.foreignKnown {
@@ -174,12 +182,12 @@ func (a *autopilot) reachesOnlyOwnCode(at int) bool {
 			}
 		}
 	}
-	return a.lastForeign <= at && slices.ContainsFunc(a.pieces[at:], partOfBuild)
+	return a.lastForeign <= at && slices.ContainsFunc(a.pieces[at:], ownCode)
 }
 
 func foreign(piece *model.Piece) bool {
 	const indifferent = "export cd pwd set echo printf true false test [ sleep env time timeout cat head tail " +
 		"grep wc " +
 		"sort uniq cut tr tee mkdir ls"
-	return len(piece.Argv) > 0 && !partOfBuild(piece) && !model.In(indifferent, piece.Program())
+	return len(piece.Argv) > 0 && piece.Via == "" && !ownCode(piece) && !model.In(indifferent, piece.Program())
 }

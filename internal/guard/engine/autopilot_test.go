@@ -57,6 +57,8 @@ func TestAutopilotRunsTheProjectsOwnPrograms(t *testing.T) {
 		"./tests/run.py forms tests/a.py::test_b", "bin/test src", "scripts/lint.sh", "cd src && ../app",
 		"go build -o bin/x . && bin/x", "go build -o /tmp/x . && /tmp/x --version", "cd /tmp && ~/work/app/app",
 		"printf '#!/bin/sh\\nls\\n' > t.sh && chmod +x t.sh && ./t.sh", "make test && bash generated.sh",
+		"cd src; go build -o /tmp/x . && go build -o /tmp/x . && /tmp/x", "uv sync && . .venv/bin/activate && pytest",
+		"goreleaser release --snapshot --clean", "golangci-lint run -c /dev/null",
 	)
 	expectAutopilot(t, home, false,
 		// Not the project's.
@@ -66,6 +68,7 @@ func TestAutopilotRunsTheProjectsOwnPrograms(t *testing.T) {
 		"cd /tmp/other && go build -o /tmp/x . && /tmp/x", "git checkout wip && ./new.sh",
 		"git stash pop && bash new.sh", "bash /tmp/missing.sh", "cat /tmp/x > new.sh; bash new.sh",
 		"printf '#!/usr/bin/env python3\\nfrob()\\n' > t.py && ./t.py", `"./$NAME"`, "DEBUG=1 /tmp/x",
+		"source /tmp/env/bin/activate", "source missing.sh", "goreleaser release --skip=publish",
 		// Told to go further.
 		"cd ~/Documents && ~/work/app/app", "sudo ./app", "./app .env", "./app --config=.env", "./app -c.env",
 		"./app ~/Documents/thesis/draft.txt", "./app keys/id_ed25519", "./app keys", "./app -o/etc/motd", "./app ..",
@@ -81,17 +84,23 @@ func TestAutopilotSetsTheProjectsOwnVariables(t *testing.T) {
 	home := guardtest.New(t)
 	expectAutopilot(t, home, true,
 		"UPDATE_GOLDEN=1 go test ./...", "env LOG_LEVEL=debug npm test", "MODE=a-b ./app; git status",
-		"export MODE=fast && scripts/lint.sh | tail", "PYTHONPATH=$PWD/src:. pytest",
+		"export MODE=fast && scripts/lint.sh | tail", "PYTHONPATH=$PWD/src:. pytest", "export PYTHONPATH=src; pytest",
+		"MODE=1 npx jest",
+		"GOCACHE=/tmp/go GOFLAGS='-mod=mod -tags=a,b' go vet ./...", "CARGO_TARGET_DIR=$PWD/out cargo test",
+		"NODE_OPTIONS=--max-old-space-size=4096 npm test", "RUSTFLAGS='-D warnings' cargo check",
 	)
 	for setting := range strings.FieldsSeq(
 		"LD_PRELOAD=x GOFLAGS=x NODE_OPTIONS=x CC=frob RUSTC_WRAPPER=frob npm_config_global=true PYTEST_PLUGINS=x " +
 			"PYTHONINSPECT=1 PATH=x HOME=x DB_HOST=db http_proxy=x TF_ACC=1 MODE=production ALLOW_X=1 DRY_RUN=0 " +
-			"FORCE=1 MODE=-x MODE=/etc MODE=a.example.com MODE=reboot MODE=$X PYTHONPATH=~ PYTHONPATH=src:..",
+			"FORCE=1 MODE=-x MODE=/etc MODE=a.example.com MODE=reboot MODE=$X PYTHONPATH=~ PYTHONPATH=src:.. " +
+			"GOFLAGS=-toolexec=x GOFLAGS=-modfile=x NODE_OPTIONS=--require=x RUSTFLAGS=-Clinker=x GOTOOLCHAIN=x " +
+			"GOPROXY=direct GOCACHE=~/x GOCACHE=~/.ssh GOCACHE=x CARGO_TARGET_DIR=$PWD/.git GOCACHE=$X",
 	) {
 		expectAutopilot(t, home, false, setting+" make test", "export "+setting+"; ./app")
 	}
 	expectAutopilot(t, home, false,
 		"HUSKY=0 git commit -m x", "export HUSKY=0; make test; git commit -m x", "MODE=1 ls", "export MODE=1",
+		"DEBUG=1 HUSKY=0 git commit -m x", "HUSKY=0 uv run git commit -m x", "DEBUG=1 ./ls", "PYTHONPATH=src ./ls",
 		"MODE=1 gh pr list", "MODE=1 bash -c 'make test; git commit -m x'",
 	)
 }

@@ -28,6 +28,7 @@ const (
 
 	LocalGit    // a change to the repository that loses nothing
 	Build       // the project's own build, test or task command, in a plain form
+	Tune        // sets a variable of a build tool, and leaves the build in its plain form
 	Configure   // sets a variable that means nothing to common tools, to a plain word
 	Fetch       // reads from the network; harmless in itself, and taints the output
 	Send        // sends to the network; Target is the payload, if it is a word
@@ -43,7 +44,8 @@ const (
 var effectNames = [...]string{
 	"unknown", "read", "overwrite", "edit", "append", "make folder", "delete", "move away", "change mode", "execute",
 	"discard edits", "clean untracked", "clean ignored", "drop commits", "drop stash", "force push",
-	"local git", "build", "configure", "fetch", "send", "destroy", "reveal", "run computed code", "obscure program",
+	"local git", "build", "tune", "configure", "fetch", "send", "destroy", "reveal", "run computed code",
+	"obscure program",
 	"interactive", "unfollowed", "loosen",
 }
 

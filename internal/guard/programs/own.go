@@ -30,7 +30,7 @@ func OwnProgram(argv []model.Word, machine Machine) []model.Effect {
 		case !strings.Contains(arg.Text, "/") && soundsDrastic(arg.Text):
 			c.Unproven("is given " + arg.String() + ", and so may reach beyond the project")
 		case (i == 0 || model.In("-- run exec", argv[i].Text)) && i+2 < len(argv) && Known(arg.Text) &&
-			!model.In("test help sync watch", arg.Text):
+			!model.In("test help sync watch enable", arg.Text):
 			c.Unproven("may run " + arg.String())
 		}
 		for _, value := range values {

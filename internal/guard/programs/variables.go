@@ -21,7 +21,12 @@ const (
 		"DEBUG PYTHONUNBUFFERED " +
 		"PYTHONDONTWRITEBYTECODE PYTHONWARNINGS PYTHONHASHSEED MPLBACKEND DJANGO_SETTINGS_MODULE PYTHONIOENCODING " +
 		"PYTHONUTF8 CARGO_TERM_COLOR CARGO_INCREMENTAL " +
-		"RUST_TEST_THREADS RACK_ENV APP_ENV NODE_NO_WARNINGS"
+		"RUST_TEST_THREADS RACK_ENV APP_ENV NODE_NO_WARNINGS PYTHONFAULTHANDLER GODEBUG GOEXPERIMENT GOGC " +
+		"GOTRACEBACK GO111MODULE CARGO_BUILD_JOBS GOLANGCI_LINT_LOG_LEVEL"
+	// cacheVariables name a folder that a build fills.
+	cacheVariables = "GOCACHE GOMODCACHE GOTMPDIR GOLANGCI_LINT_CACHE STATICCHECK_CACHE CARGO_TARGET_DIR " +
+		"UV_CACHE_DIR PIP_CACHE_DIR RUFF_CACHE_DIR MYPY_CACHE_DIR PYTHONPYCACHEPREFIX npm_config_cache " +
+		"NPM_CONFIG_CACHE YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR CCACHE_DIR"
 	// commandVariables hold shell code that some program runs.
 	commandVariables = "PAGER MANPAGER EDITOR VISUAL BROWSER GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH " +
 		"GIT_SSH_COMMAND GIT_EXTERNAL_DIFF " +
@@ -39,6 +44,7 @@ const (
 func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 	c := behaviour.Recorder{}
 	name, value := setting.Name, setting.Value
+	tuning := model.Effect{Kind: model.Tune, Why: "sets a variable that a build obeys"}
 	switch {
 	case model.In(commandVariables, name) && model.In("cat true :", value.Text),
 		model.In(commandVariables, name) && value.Text == "":
@@ -51,9 +57,14 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 			c.Unproven("may point gh at another host")
 		}
 	case exported && model.In(buildVariables, name) && value.Known():
-		c.Build()
+		c.Add(tuning)
+	case exported && value.Certain() && onlyPlainFlags(name, value.Text):
+		c.Add(tuning)
+	case exported && model.In(cacheVariables, name) && value.Certain() && strings.HasPrefix(value.Text, "/"):
+		c.Add(tuning)
+		c.One(model.MakeDir, value)
 	case exported && name == "PYTHONPATH" && value.Certain():
-		c.Build()
+		c.Add(tuning)
 		for folder := range strings.SplitSeq(value.Text, ":") {
 			c.WorksOn(value.With(cmp.Or(folder, ".")))
 		}
@@ -63,6 +74,34 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 		c.Unproven("sets " + model.Shorten(name) + ", which programs may obey")
 	}
 	return c.Out
+}
+
+// onlyPlainFlags is for the variables that hold a tool's options. The plain ones name no program, file or module.
+func onlyPlainFlags(name, value string) bool {
+	var plain string
+	switch name {
+	case "GOFLAGS":
+		plain = "-mod -buildvcs -count -tags -trimpath -race -p -v -short -timeout"
+	case "GOTOOLCHAIN":
+		plain = "local auto"
+	case "GOPROXY":
+		plain = "off"
+	case "NODE_OPTIONS":
+		plain = "--max-old-space-size --max_old_space_size --experimental-vm-modules --experimental-strip-types " +
+			"--no-warnings --no-deprecation --trace-warnings --trace-deprecation --enable-source-maps --expose-gc " +
+			"--openssl-legacy-provider"
+	case "RUSTFLAGS", "RUSTDOCFLAGS":
+		plain = "-D -A -W warnings -Dwarnings -Awarnings"
+	default:
+		return false
+	}
+	for flag := range strings.FieldsSeq(value) {
+		option, setting, _ := strings.Cut(flag, "=")
+		if !model.In(plain, option) || setting != "" && !scan.IsIdentifier("_"+strings.ReplaceAll(setting, ",", "")) {
+			return false
+		}
+	}
+	return true
 }
 
 // projectVariable reports whether a name is likely to mean something to the project's own code alone. It is not in the

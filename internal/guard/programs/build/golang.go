@@ -14,7 +14,8 @@ const (
 	goBuildOptions = "-C@ -a -n -v -x -race -msan -asan -cover -trimpath -work -json -buildvcs -p= -tags= -mod= " +
 		"-modfile= -covermode= -coverpkg= -buildmode= " +
 		"-ldflags= -gcflags= -pgo= -o= !-exec= !-toolexec= !-overlay= !-vettool="
-	goTestOptions = " -c -short -failfast -benchmem -fullpath -update -run= -skip= -list= -count= -timeout= " +
+	goTestOptions = " -c -short -failfast -benchmem -fullpath -update -update-golden -update-snapshots -run= -skip= " +
+		"-list= -count= -timeout= " +
 		"-parallel= -cpu= -shuffle= -vet= -bench= -benchtime= " +
 		"-fuzz= -fuzztime= -coverprofile> -cpuprofile> -memprofile> -blockprofile> -mutexprofile> -trace>"
 	golangciOptions = "[v] -c,--config= -E,--enable= -D,--disable= -j,--concurrency= -n,--new -p,--presets= " +
@@ -180,7 +181,10 @@ var Go = []table.Program{
 				Options:  "--snapshot --clean --single-target -f,--config= --id= --skip=",
 				Describe: ownCode,
 			},
-			{Names: "release", Options: "--snapshot --clean --skip= -f,--config=", Describe: describeGoreleaser},
+			{
+				Names: "release", Does: table.Builds, Operands: table.None,
+				Options: "--snapshot --clean --skip= -f,--config=", Describe: describeGoreleaser,
+			},
 		},
 		Quiet: []string{"goreleaser release --snapshot --clean", "goreleaser check"},
 		Asks:  []string{"goreleaser release --clean"},
@@ -262,6 +266,10 @@ func describeGoGenerator(c *table.Call) {
 }
 
 func describeGoreleaser(c *table.Call) {
+	ownOptions(c)
+	if !c.Enabled("--snapshot") {
+		c.Unproven("may announce or publish what it builds")
+	}
 	if !c.Enabled("--snapshot") && !strings.Contains(behaviour.Join(c.Values("--skip")).Text, "publish") &&
 		len(c.Operands) == 0 && !c.Has("--help -h -v --skip-publish") {
 		c.Destroy(table.Publishes, "Try it with `goreleaser release --snapshot --clean`, and let the person publish.")

@@ -112,7 +112,7 @@ func pnpmPackages(c *table.Call, file string) []string {
 func workspaceMembers(c *table.Call, dir string) (members []*manifest) {
 	patterns, root := workspaceRoot(c, dir)
 	if root == "" {
-		c.Unproven("chooses among workspaces that cannot be listed")
+		patterns, root = []string{"**"}, dir+"/package.json" // as pnpm takes it; the others run less
 	}
 	var files []string
 	for _, pattern := range patterns {

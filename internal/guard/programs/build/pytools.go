@@ -10,6 +10,18 @@ import (
 	"github.com/interlock/interlock/internal/guard/programs/table"
 )
 
+const (
+	pylintOptions = "--reports= --persistent= --msg-template= --fail-under= --fail-on= --confidence= --notes= " +
+		"--notes-rgx= --good-names= --good-names-rgxs= --bad-names= --bad-names-rgxs= --argument-rgx= --attr-rgx= " +
+		"--class-rgx= --const-rgx= --function-rgx= --method-rgx= --module-rgx= --variable-rgx= --ignored-modules= " +
+		"--min-similarity-lines= --py-version= --list-msgs --list-msgs-enabled --help-msg= --long-help " +
+		"--generate-rcfile --generate-toml-config "
+	mypyOptions = "--no-color-output --show-column-numbers --show-traceback --hide-error-context --no-pretty " +
+		"--disallow-untyped-defs --disallow-any-generics --no-implicit-optional --no-strict-optional " +
+		"--warn-unused-ignores --warn-return-any --warn-unreachable --explicit-package-bases --namespace-packages " +
+		"--disable-error-code= --enable-error-code= --cache-dir= --platform= "
+)
+
 // Python is the checkers and test runners of Python.
 var Python = []table.Program{
 	{
@@ -24,7 +36,12 @@ var Python = []table.Program{
 			"--collect-only --exitfirst --verbose --quiet " +
 			"--showlocals --no-header --no-summary --disable-warnings --doctest-modules --runxfail --strict-markers " +
 			"--fixtures --markers --setup-show " +
-			"--full-trace --cache-clear --reuse-db --create-db --snapshot-update --pyargs --pdb -p= !-o= --basetemp=",
+			"--full-trace --cache-clear --reuse-db --create-db --snapshot-update --pyargs --pdb -p= !-o= --basetemp= " +
+			"--durations-min= --disable-pytest-warnings --doctest-glob= --doctest-continue-on-failure --ignore-glob= " +
+			"--continue-on-collection-errors --stepwise --new-first --strict-config --show-capture= " +
+			"--code-highlight= " +
+			"--no-migrations --nomigrations --cov-append --benchmark-skip --benchmark-only --benchmark-disable " +
+			"--runslow --run-slow --count= --timeout-method= --forked --mpl --setup-plan --setup-only",
 		Quiet: []string{"pytest -xq tests/test_a.py::test_b -k 'a or b'", "pytest --version"},
 		Asks:  []string{"pytest --basetemp=notes"},
 	},
@@ -43,7 +60,8 @@ var Python = []table.Program{
 			{
 				Names: "check rule", Does: table.Builds, Describe: lints,
 				Options: "--fix --no-fix --unsafe-fixes --select= --ignore= --extend-select= --output-format= " +
-					"--statistics --show-fixes --exit-zero --force-exclude",
+					"--statistics --show-fixes --exit-zero --force-exclude " +
+					"--isolated --extend-ignore= --extend-exclude= --per-file-ignores= --show-files --show-settings",
 			},
 			{Names: "format", Does: table.Builds, Describe: formats, Options: "--check --force-exclude"},
 		},
@@ -72,7 +90,9 @@ var Python = []table.Program{
 			"--python-version= --config-file= --config= --rcfile= " +
 			"--exclude= --ignore= --ignore-paths= --ignore-patterns= --extend-ignore= --select= --max-line-length= " +
 			"--errors-only --score= --recursive? --count " +
-			"--statistics --outputjson --project= --diff --verbose",
+			"--statistics --outputjson --project= --diff --verbose " + pylintOptions + mypyOptions +
+			"--max-complexity= --show-source --extend-select= --extend-exclude= --per-file-ignores= --isolated " +
+			"--exit-zero --quiet --level= --warnings --min-confidence= --skip=",
 		Quiet: []string{"mypy --strict src", "pylint --disable=C src"},
 	},
 	{
@@ -99,8 +119,9 @@ var Python = []table.Program{
 		Names:    "sphinx-build sphinx sphinx.cmd.build",
 		Does:     table.Builds,
 		Describe: describeSphinx,
-		Options:  "[aEnqvWTC] -b= -M= -j= -d= -c= -D= --keep-going",
-		Quiet:    []string{"sphinx-build -b html docs build/html"},
+		Options: "[aEnqvWTC] -b= -M= -j= -d= -c= -D= -A= -t= --keep-going --fresh-env --fail-on-warning --nitpicky " +
+			"--quiet",
+		Quiet: []string{"sphinx-build -b html docs build/html"},
 	},
 	{
 		Names: "mkdocs", Quiet: []string{"mkdocs build --strict"}, Asks: []string{"mkdocs gh-deploy --force"},

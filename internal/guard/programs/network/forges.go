@@ -178,7 +178,7 @@ var Forges = []table.Program{
 				Options: "-L,--limit= --owner= --state= --author= --assignee= --label= --language= --filename= " +
 					"--extension= --sort= --order= --match= --created= " +
 					"--updated= --closed= --merged --draft --review-requested= --reviewed-by= --involves= --topic= " +
-					"--stars= --include-prs" +
+					"--stars= --include-prs --base= --head= --commenter= --mentions= --milestone= --merged-at=" +
 					ghFormat,
 			},
 			{

@@ -44,9 +44,9 @@ async function approveInConsole(page: string, key: string): Promise<string> {
     return response.text();
   };
   const press = async (url: string, action: string): Promise<string> => {
-    const form = (await visit(url)).split("<form").map((rest) => rest.split("</form>")[0]).find((text) => text.includes(action))!;
-    const fields = [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]): [string, string] => [name, value]);
-    return visit(new URL(/action="([^"]+)"/.exec(form)![1], url).href, new URLSearchParams([...fields, ["reason", "Go ahead"]]));
+    const form = (await visit(url)).split("<form").map((rest) => rest.split("</form>")[0]).find((text) => new RegExp(`method="post" action="[^"]*${action}`).test(text))!;
+    const fields = [...form.matchAll(/type="hidden" name="(\w+)" value="([^"]*)"/g)].map(([, name, value]): [string, string] => [name, value.replaceAll("&#43;", "+")]);
+    return visit(new URL(/action="([^"]+)"/.exec(form)![1].replaceAll("&amp;", "&"), url).href, new URLSearchParams([...fields, ["reason", "Go ahead"]]));
   };
   await press(link, "sign-in");
   return press(page, "approve");

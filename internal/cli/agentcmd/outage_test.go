@@ -27,6 +27,7 @@ import (
 	"github.com/interlock/interlock/internal/guard/action"
 	"github.com/interlock/interlock/internal/guard/guardtest"
 	"github.com/interlock/interlock/internal/guard/rules"
+	"github.com/interlock/interlock/internal/testenv"
 )
 
 // laptop is a machine whose hooks know nothing of forwarding, so that only the test starts a forwarder.
@@ -70,18 +71,25 @@ func (l *laptop) heard(words string) (bodies []string) {
 	return bodies
 }
 
-func (l *laptop) hook(event string) {
+// hook has no PATH, and returns its answer.
+func (l *laptop) hook(event string) string {
 	process := exec.Command("interlock-hook", "claude")
 	process.Env = []string{"HOME=" + l.Dir}
 	process.Stdin = strings.NewReader(fmt.Sprintf(`{"session_id":"s","cwd":%q,%s}`, l.Repo, event))
-	if err := process.Run(); err != nil {
+	answer, err := process.Output()
+	if err != nil {
 		l.t.Fatal(err)
 	}
+	return string(answer)
+}
+
+func (l *laptop) judge(command, mode string) string {
+	return l.hook(fmt.Sprintf(`"hook_event_name":"PreToolUse","permission_mode":%q,"tool_name":"Bash",`+
+		`"tool_use_id":%q,"tool_input":{"command":%[2]q}`, mode, command))
 }
 
 func (l *laptop) propose(command, mode string) action.Call {
-	l.hook(fmt.Sprintf(`"hook_event_name":"PreToolUse","permission_mode":%q,"tool_name":"Bash",`+
-		`"tool_use_id":%q,"tool_input":{"command":%[2]q}`, mode, command))
+	l.judge(command, mode)
 	return action.Call{Agent: "claude", Dir: l.Repo, Text: command}
 }
 
@@ -194,6 +202,21 @@ func TestAnAgentsOwnPromptIsAnnouncedWithItsCall(t *testing.T) {
 	decisions, _, _ := machine.state.Journal()
 	if len(machine.heard("")) != 2 || len(machine.heard("hunter2")) > 0 || len(decisions) != 3 {
 		t.Errorf("posted: %q; logged: %+v", machine.heard(""), decisions)
+	}
+}
+
+func TestOffPathTheCommandIsNamedInFullAndWaitingIsApproved(t *testing.T) {
+	machine, program := newLaptop(t), testenv.Program(t, "interlock")
+	if answer := machine.judge("frob", "dontAsk"); !strings.Contains(answer, "`"+program+" allow ") {
+		t.Error(answer)
+	}
+	for command, want := range map[string]bool{
+		program + " wait ABCDEF": true, program + " log": false, "./interlock wait ABCDEF": false,
+		"~/.config/interlock wait ABCDEF": false,
+	} {
+		if answer := machine.judge(command, "default"); strings.Contains(answer, `:"allow"`) != want {
+			t.Errorf("%s: %s", command, answer)
+		}
 	}
 }
 

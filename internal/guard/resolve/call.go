@@ -84,6 +84,11 @@ func (x *expander) invoke(piece *model.Piece, node syntax.Node) outcome {
 // trustedDirs hold the system's own programs, so a name in one is taken to be the program that it says.
 const trustedDirs = "/bin/ /usr/bin/ /sbin/ /usr/sbin/ /usr/local/bin/ /opt/homebrew/bin/ /usr/local/go/bin/"
 
+// isInterlock is true of the command beside the hook, which no agent may change, and which may not be on PATH.
+func (r *resolver) isInterlock(program string) bool {
+	return slices.Contains(r.Places.Own, program) && slices.Contains(r.Places.Own, program+"-hook")
+}
+
 // program follows a piece that starts a process.
 func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 	name := piece.Argv[0]
@@ -101,7 +106,7 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 			!strings.HasPrefix(piece.Argv[1].Text, "-") && !isSourceOrData(piece.Argv[1].Text) {
 			behaviour.Runs = []programs.Run{{Argv: piece.Argv[1:], Via: "what follows " + name.String()}}
 		}
-	case dir != "" && !model.In(trustedDirs, dir):
+	case dir != "" && !model.In(trustedDirs, dir) && !r.isInterlock(name.Text):
 		behaviour = r.ownProgram(piece, behaviour, f, st)
 	case !name.Certain() || base != piece.Program():
 		unproven(piece, "may not be the program that it is named after")

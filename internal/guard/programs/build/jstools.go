@@ -23,7 +23,12 @@ var JavaScript = []table.Program{
 			"--force --verbose --listFiles --showConfig " +
 			"--declaration --emitDeclarationOnly --esModuleInterop --allowJs --checkJs --noUnusedLocals " +
 			"--noUnusedParameters --isolatedModules --resolveJsonModule " +
-			"--target= --module= --moduleResolution= --lib= --jsx= --types= --outDir= --outFile> --tsconfig=",
+			"--target= --module= --moduleResolution= --lib= --jsx= --types= --outDir= --outFile> --tsconfig= " +
+			"--allowImportingTsExtensions --allowSyntheticDefaultImports --noImplicitAny --noImplicitReturns " +
+			"--strictNullChecks --noUncheckedIndexedAccess --exactOptionalPropertyTypes --noErrorTruncation " +
+			"--verbatimModuleSyntax --downlevelIteration --experimentalDecorators --composite --sourceMap --noCheck " +
+			"--listFilesOnly --explainFiles --traceResolution --diagnostics --extendedDiagnostics --ignoreConfig " +
+			"--rootDir= --baseUrl= --typeRoots= --threshold= --output=",
 		Proven: []string{"tsc --version"},
 		Quiet:  []string{"tsc --noEmit -p backend"},
 	},
@@ -33,7 +38,8 @@ var JavaScript = []table.Program{
 		Describe: lints,
 		Options: "-c,--config= -f,--format= --fix --fix-dry-run --quiet --cache --no-cache --no-color --ext= " +
 			"--max-warnings= --rule= --ignore-pattern= " +
-			"--no-warn-ignored --no-error-on-unmatched-pattern --report-unused-disable-directives --type-aware",
+			"--no-warn-ignored --no-error-on-unmatched-pattern --report-unused-disable-directives --type-aware " +
+			"--no-eslintrc --no-config-lookup --no-ignore --no-inline-config --print-config= --deny-warnings --color",
 		Quiet: []string{"eslint --fix src --max-warnings 0"},
 	},
 	{
@@ -59,7 +65,11 @@ var JavaScript = []table.Program{
 			"--testPathIgnorePatterns= --testTimeout= --timeout= --maxWorkers= " +
 			"--workers= --project= --selectProjects= --root= --dir= --pool= --shard= --retries= --repeat-each= " +
 			"--exclude= --headed --list --update-snapshots " +
-			"--recursive --exit --spec= --browser= --typecheck",
+			"--recursive --exit --spec= --browser= --typecheck " +
+			"--no-watchman --colors? --color --no-file-parallelism --no-isolate --coverage.enabled? " +
+			"--coverage.include= --collectCoverageFrom= --runTestsByPath --test-timeout= --hookTimeout= " +
+			"--logHeapUsage --noStackTrace --showConfig --onlyFailures " +
+			"--hideSkippedTests --grep-invert= --max-failures= --last-failed --trace= --quiet --allowOnly",
 		Quiet: []string{"vitest run src/a.test.ts -t 'adds'", "playwright install"},
 	},
 	{

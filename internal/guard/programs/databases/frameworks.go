@@ -129,9 +129,10 @@ var Frameworks = []table.Program{
 		},
 		Commands: []table.Program{
 			{
-				Names:   "test check makemigrations showmigrations",
-				Does:    table.Builds,
-				Options: "--keepdb --failfast --parallel? -k= --tag= --check --dry-run",
+				Names: "test check makemigrations showmigrations sqlmigrate",
+				Does:  table.Builds,
+				Options: "--keepdb --failfast --parallel? -k= --tag= --check --dry-run --exclude-tag= --reverse " +
+					"--shuffle? --buffer --timing --empty -n,--name= --plan --list",
 			},
 			{
 				Names: "flush reset_db reset_schema",

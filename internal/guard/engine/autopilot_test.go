@@ -74,7 +74,8 @@ func TestAutopilotRunsTheProjectsOwnPrograms(t *testing.T) {
 		"./app ~/Documents/thesis/draft.txt", "./app keys/id_ed25519", "./app keys", "./app -o/etc/motd", "./app ..",
 		"./app --in=README.md,../../.bashrc", "./app '~/notes'", `./app "$X"`, "ls | xargs ./app",
 		"./app https://example.com", "./app me@example.com", "./app -c 'rm -r notes'", "./app kubectl get pods",
-		"./app run -- docker stop db", "./app deploy", "./app --env=prod", "./app db drop", "./app reset --force",
+		"./app run -- docker stop db", "./app deploy", "./app sync", "./app --env=prod", "./app db drop",
+		"./app reset --force",
 		"scripts/deploy.sh", "bash scripts/deploy.sh", "./install.sh", "DEBUG=1 scripts/deploy.sh",
 		"scripts/share.sh", "scripts/restart.sh", "./app > ~/out.txt",
 	)

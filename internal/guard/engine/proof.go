@@ -70,4 +70,3 @@ func (g *Guard) describe(effect *model.Effect) string {
 	}
 	return "does more than read (" + effect.Kind.String() + ")"
 }
-

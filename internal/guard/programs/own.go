@@ -30,7 +30,7 @@ func OwnProgram(argv []model.Word, machine Machine) []model.Effect {
 		case !strings.Contains(arg.Text, "/") && soundsDrastic(arg.Text):
 			c.Unproven("is given " + arg.String() + ", and so may reach beyond the project")
 		case (i == 0 || model.In("-- run exec", argv[i].Text)) && i+2 < len(argv) && Known(arg.Text) &&
-			!model.In("test help sync watch enable", arg.Text):
+			!model.In("test help watch enable", arg.Text):
 			c.Unproven("may run " + arg.String())
 		}
 		for _, value := range values {
@@ -56,7 +56,7 @@ func argumentValues(arg string) []string {
 
 // soundsDrastic reports whether a name or an argument has a word for acting on a live system, or for losing data.
 func soundsDrastic(text string) bool {
-	const drastic = "prod production live staging release ship install uninstall login logout send email apply " +
+	const drastic = "prod production live staging release ship install uninstall login logout send sync email apply " +
 		"migrate rollback restore force delete remove rm drop purge prune reset wipe nuke truncate kill sudo " +
 		"secret secrets credentials"
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })

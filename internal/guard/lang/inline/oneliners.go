@@ -37,7 +37,7 @@ func inertPart(text string) bool {
 	for c.Rest != "" {
 		switch c.Take(1) {
 		case `\`:
-			if strings.Contains("cpPN", c.Take(1)) {
+			if model.In("c p P N", c.Take(1)) {
 				return false
 			}
 		case "@":

@@ -2,10 +2,12 @@ package engine_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/interlock/interlock/internal/guard/engine"
 	"github.com/interlock/interlock/internal/guard/guardtest"
+	"github.com/interlock/interlock/internal/guard/model"
 )
 
 func TestSecretsInCaches(t *testing.T) {
@@ -56,6 +58,28 @@ func TestCredentialsInVariablesOfAnyName(t *testing.T) {
 		guardtest.Expect(t, guard, want, "echo $BASE_URL", "printenv BASE_URL", `a=${BASE_URL#*:}; echo "$a"`,
 			`bash -c 'echo "${BASE_URL:-none}"'`, "cat <<E\n$BASE_URL\nE")
 		guardtest.Expect(t, guard, "proven", `test -n "$BASE_URL"`, "echo ${#BASE_URL}")
+	}
+}
+
+func TestInputThatMayNotArrive(t *testing.T) {
+	neverApproved(t, guardtest.New(t), "echo | rg SESSION 0>/dev/null", "echo | { rg SESSION & }")
+}
+
+func TestRecordsOfTheShell(t *testing.T) {
+	home := guardtest.New(t)
+	neverApproved(t, home, "echo $history", `echo "${aliases[@]}"`, "echo $functions", "TZ=:/etc/shadow date")
+	guardtest.Expect(t, home.Guard(0), "proven", "history=a; echo $history")
+}
+
+// A call that is answered from an earlier one must not turn the output of several branches into one value.
+func TestRepeatedCallsKeepTheirBranchesApart(t *testing.T) {
+	const script = `pick() { if [ -n "$1" ]; then echo one; else echo two; fi; }; f=$(pick "$X"); rm "$f"`
+	home := guardtest.New(t)
+	padded := strings.Repeat("ls a b c d\n", 3000) + script
+	for _, piece := range patient(t, home).Explain(padded).Command.Pieces {
+		if piece.Program() == "rm" && piece.Argv[1].Text != model.Hole {
+			t.Errorf("rm is given %q", piece.Argv[1].Text)
+		}
 	}
 }
 

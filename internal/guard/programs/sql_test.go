@@ -18,11 +18,12 @@ func TestSQLIsJudgedByStatement(t *testing.T) {
 		client, want string
 		scripts      []string
 	}{
-		{psql, "proven", []string{
+		{psql, "proven", []string{"\\x\n\\dt public.*"}},
+		{psql, "quiet", []string{
 			"select 'it''s; DROP TABLE a'", `SELECT "drop" FROM a`, "-- DROP TABLE a\nSELECT 1",
 			"/* delete */ SELECT 1;\r\nSELECT 2;\r\n", "\ufeffSELECT 1",
 			"EXPLAIN (ANALYZE) SELECT a->>'b' FROM t WHERE c IN (1, 2)", "SELECT * FROM pg_catalog.pg_tables",
-			"BEGIN; SELECT 1; ROLLBACK", "\\x\n\\dt public.*",
+			"BEGIN; SELECT 1; ROLLBACK",
 		}},
 		{psql, "quiet", []string{
 			"SELECT pg_terminate_backend(1)", `SELECT "pg_sleep"(1)`, "SELECT public.count(1)",
@@ -53,7 +54,7 @@ func TestSQLIsJudgedByStatement(t *testing.T) {
 			"-- a\rDROP TABLE b",
 		}},
 		{
-			mysql, "proven",
+			mysql, "quiet",
 			[]string{"SELECT `drop`, \"delete\" FROM a # DROP TABLE a", "USE app; DESCRIBE users", "SELECT @@version"},
 		},
 		{

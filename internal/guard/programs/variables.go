@@ -52,7 +52,7 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 		c.Unproven("sets " + name + ", which programs run")
 		c.RunScript(value)
 	case model.In(displayVariables, name) && value.Known() && !strings.Contains(value.Text, "..") &&
-		!strings.HasPrefix(value.Text, "/"):
+		!scan.StartsWithAny(value.Text, "/ :"):
 		if name == "GH_REPO" && strings.Count(value.Text, "/") != 1 {
 			c.Unproven("may point gh at another host")
 		}

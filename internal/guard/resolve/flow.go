@@ -57,6 +57,9 @@ func (r *resolver) stmt(stmt *syntax.Stmt, f *frame, in states) outcome {
 		return both(in)
 	}
 	in = r.split(stmt, f, in)
+	if stmt.Background && f.input != nil {
+		r.doubt(stmt, f, "runs in the background, where only some shells pass its input on")
+	}
 	if stmt.Background || stmt.Negated {
 		inner := *f
 		inner.forked, inner.tested = f.forked || stmt.Background, true

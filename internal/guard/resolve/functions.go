@@ -162,7 +162,7 @@ type pastCall struct {
 	names   map[string]bool          // that it used or set
 	files   map[disk.File]*disk.Made // whose content it used, as it found them
 	result  outcome
-	output  *model.Stream
+	output  *sink
 }
 
 // callContext is what a call depends on, apart from the shell's state.
@@ -258,9 +258,7 @@ func (r *resolver) body(fn *function, f *frame, entry *state) outcome {
 		r.recording = past
 		past.result = r.bodyAfresh(fn, &inner, entry)
 		r.recording = outer
-		if f.output != nil {
-			past.output = inner.output.stream()
-		}
+		past.output = inner.output
 		fn.past = append(fn.past[max(0, len(fn.past)+1-remembered):], past)
 		at = len(fn.past) - 1
 	}
@@ -272,7 +270,7 @@ func (r *resolver) body(fn *function, f *frame, entry *state) outcome {
 		r.touchFile(file, content)
 	}
 	r.spend(1 + len(past.names)/16)
-	f.output.write(past.output)
+	f.output.repeat(past.output)
 	return past.repeatedFrom(entry)
 }
 

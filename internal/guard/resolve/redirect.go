@@ -46,6 +46,9 @@ func (x *expander) redirect(redirects []*syntax.Redirect) (*frame, written) {
 		if len(descriptor) > 1 {
 			x.doubt(redirect, x.f, "names a descriptor in a way that shells read differently")
 		}
+		if !isInput(redirect) && descriptor == "0" {
+			x.doubt(redirect, x.f, "takes the input away, and some programs then read the current folder")
+		}
 		if !isInput(redirect) {
 			x.redirectOutput(redirect, descriptor == "" || descriptor == "1", &f, &files)
 			continue

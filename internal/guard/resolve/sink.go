@@ -29,6 +29,15 @@ func (s *sink) write(stream *model.Stream) {
 	}
 }
 
+// repeat writes what another sink has collected. Several writers stay several, so that their text is no value.
+func (s *sink) repeat(other *sink) {
+	if s == nil || other == nil {
+		return
+	}
+	s.write(other.stream())
+	s.writes += max(0, other.writes-1)
+}
+
 // stream is all that was written. With several writers it is a guess, since not all of them need run.
 func (s *sink) stream() *model.Stream {
 	if s.mixed {

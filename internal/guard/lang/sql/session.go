@@ -11,7 +11,6 @@ import (
 	"github.com/interlock/interlock/internal/redact"
 )
 
-// A proof of SQL takes on trust what a database server itself defines: its views, functions and operators.
 const (
 	sqlQueries = "SELECT WITH VALUES TABLE SHOW EXPLAIN DESCRIBE DESC"
 	sqlChanges = "INSERT UPDATE DELETE MERGE INTO DROP ALTER CREATE TRUNCATE GRANT REVOKE COPY CALL EXECUTE REFRESH " +
@@ -184,7 +183,7 @@ func onlyReads(tokens []sqlToken) bool {
 	for i, token := range tokens {
 		if token.kind == sqlSign ||
 			token.kind == sqlString && keyword(tokens, i+1) != "(" &&
-				!model.In("FSDIR ZIPFILE", strings.ToUpper(token.text)) {
+				!scan.StartsWithAny(strings.ToUpper(token.text), "FSDIR ZIPFILE PRAGMA_") {
 			continue
 		}
 		if token.kind == sqlWord && model.In(sqlChanges, token.text) && (first != "SHOW" || i != 1) ||
@@ -207,9 +206,10 @@ func reachesOut(tokens []sqlToken, at int) bool {
 			scan.StartsWithAny(name, "PG_ LO_ DBLINK TS_ BRIN_ GIN_ BINARY_ NEXTVAL")):
 		return true
 	}
-	return tokens[at].kind == sqlString || redact.SecretName(name) || qualified && keyword(tokens, at-2) == "MYSQL" ||
+	return tokens[at].kind == sqlString || redact.SecretName(name) || strings.HasPrefix(name, "PRAGMA_") ||
+		qualified && keyword(tokens, at-2) == "MYSQL" ||
 		model.In(
-			"FSDIR ZIPFILE PRAGMA_OPTIMIZE PG_SHADOW PG_AUTHID PG_USER_MAPPING PG_USER_MAPPINGS PG_SUBSCRIPTION "+
+			"FSDIR ZIPFILE PG_SHADOW PG_AUTHID PG_USER_MAPPING PG_USER_MAPPINGS PG_SUBSCRIPTION "+
 				"PRIMARY_CONNINFO",
 			name)
 }
@@ -317,7 +317,7 @@ func (s *Session) checkReach(tokens []sqlToken, at int) {
 }
 
 const (
-	psqlReads   = `\l \l+ \list \x \t \a \z \q \timing \conninfo \sf \sv \echo \g \gx`
+	psqlReads   = `\l \l+ \list \x \t \a \z \q \timing \conninfo \sv \echo \g \gx`
 	sqliteReads = ".tables .table .schema .fullschema .indexes .indices .databases .dbinfo .headers .header .mode " +
 		".width .timer .nullvalue .separator " +
 		".quit .exit .print .show .dump .timeout .echo .bail .eqp .changes"

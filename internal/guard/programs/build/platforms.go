@@ -153,12 +153,11 @@ var Platforms = []table.Program{
 		Options:  "--sdk,-sdk= -f,--find",
 		Describe: table.RunsOperands,
 		Commands: []table.Program{{Names: "simctl", Commands: []table.Program{
-			{Names: "list", Does: table.Harmless, Options: "-j,--json -v"},
+			{Names: "list", Does: table.Builds, Options: "-j,--json -v"},
 			{Names: "erase delete", Describe: describeSimulatorWipe},
 		}}},
-		Proven: []string{"xcrun simctl list devices booted"},
-		Quiet:  []string{"xcrun simctl delete unavailable"},
-		Asks:   []string{"xcrun simctl erase all"},
+		Quiet: []string{"xcrun simctl list devices booted", "xcrun simctl delete unavailable"},
+		Asks:  []string{"xcrun simctl erase all"},
 	},
 	{
 		Names:    "swiftlint swiftformat",
@@ -210,13 +209,13 @@ var Platforms = []table.Program{
 	{
 		Names:   "gem",
 		Queries: "--version -v",
-		Proven:  []string{"gem list rails"},
+		Proven:  []string{"gem --version"},
 		Quiet:   []string{"gem install rails"},
 		Asks:    []string{"gem push a.gem", "gem yank a -v 1", "gem owner a --add b"},
 		Commands: []table.Program{
 			{
 				Names:    "list which contents",
-				Does:     table.Harmless,
+				Does:     table.Builds,
 				Options:  "[aie] --local",
 				Describe: table.KnownOperands,
 			},

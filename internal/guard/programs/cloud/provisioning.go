@@ -29,8 +29,8 @@ var Provisioners = []table.Program{
 		Options: "-chdir@ -out> -var= -var-file= -target= -replace= -state= -parallelism= -lock-timeout= -check " +
 			"-diff -recursive -no-color -version -json -raw " +
 			"--working-dir= --terragrunt-working-dir=",
-		Proven: []string{"terraform version", "terraform fmt -check -recursive", "terraform -version"},
 		Quiet: []string{
+			"terraform version", "terraform fmt -check -recursive",
 			"terraform plan -out plan.bin", "terraform plan -destroy", "terraform apply plan.bin",
 			"terraform state list", "terraform state rm -dry-run a.b",
 			"terraform fmt", "terraform output", "terraform destroy -help", "terraform fmt -check=false",
@@ -87,7 +87,6 @@ var Provisioners = []table.Program{
 }
 
 func describeTerraform(c *table.Call) {
-	plain := c.HasOnly("-check -recursive -no-color -version -json")
 	words := slices.DeleteFunc(slices.Clone(c.Operands), func(w model.Word) bool {
 		return model.In("run run-all stack", w.Text)
 	})
@@ -96,11 +95,7 @@ func describeTerraform(c *table.Call) {
 	switch {
 	case c.Name == "terragrunt":
 		c.Unproven("runs the hooks in its config")
-	case plain && (len(words) == 0 || command == "version"):
-		return
-	case plain && command == "fmt" && c.Enabled("-check") && len(words) == 1:
-		return
-	case command == "validate", command == "fmt" && len(words) == 1:
+	case len(words) == 0, model.In("validate version", command), command == "fmt" && len(words) == 1:
 		c.Add(model.Effect{Kind: model.Build})
 	default:
 		c.Unproven("runs the project's providers")

@@ -10,7 +10,6 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
 	"github.com/interlock/interlock/internal/guard/programs/table"
-	"github.com/interlock/interlock/internal/redact"
 )
 
 // Stores are the clients of databases that take no SQL.
@@ -21,11 +20,11 @@ var Stores = []table.Program{
 			"--no-auth-warning --scan --pattern= --count= --bigkeys " +
 			"--memkeys -v,--version !-s= !--rdb> !--eval< !--cacert= !--cert= !--key= !--cluster=",
 		Proven: []string{
-			"redis-cli -n 2 get flushall", "redis-cli --scan --pattern 'a:*'", "redis-cli info memory",
-			"redis-cli client list",
+			"redis-cli -n 2 ttl flushall", "redis-cli info memory",
 		},
 		Quiet: []string{
-			"redis-cli set a 1", "redis-cli del a", "redis-cli -h example.com ping", "redis-cli config get maxmemory",
+			"redis-cli get a", "redis-cli set a 1", "redis-cli del a", "redis-cli -h example.com ping",
+			"redis-cli config get maxmemory",
 			"redis-cli -x get",
 		},
 		Asks: []string{
@@ -36,14 +35,10 @@ var Stores = []table.Program{
 	},
 	{
 		Names: "mongosh mongo", Style: options.Last,
-		Does:     table.Harmless,
 		Describe: describeMongo,
 		Options:  "--eval= --quiet --norc --json? --host= --port= -u,--username= --authenticationDatabase= !-f,--file=",
-		Proven: []string{
-			`mongosh app --quiet --eval 'db.users.find({age: {$gt: 3}, "a.b": "x"}).limit(5)'`,
-			"mongosh --eval 'show dbs'",
-		},
 		Quiet: []string{
+			"mongosh --eval 'show dbs'",
 			"mongosh --eval 'db.users.deleteMany({a: 1})'", "mongosh --eval 'db.a.find({a: process.env})'",
 			`mongosh --eval 'db.a.find({$where: "x"})'`,
 			"mongosh --eval 'db.a.find().forEach(f)'", "mongosh example.com/app --eval 'db.stats()'",
@@ -80,14 +75,8 @@ var Stores = []table.Program{
 }
 
 const (
-	redisReads = "ping echo info dbsize time get mget strlen getrange exists type ttl pttl keys scan randomkey hget " +
-		"hmget hgetall hkeys hvals hlen hexists hscan " +
-		"lrange llen lindex smembers scard sismember sscan zrange zrevrange zrangebyscore zcard zcount zscore zrank " +
-		"zscan xrange xrevrange xlen xinfo xpending " +
-		"json.get role lastsave client.list client.info memory.usage memory.stats slowlog.get cluster.info " +
-		"cluster.nodes object.encoding pubsub.channels"
-	mongoReads = "find findOne count countDocuments estimatedDocumentCount distinct getIndexes stats " +
-		"getCollectionNames getName version limit skip sort pretty toArray"
+	// redisReads print no stored value, since a session or a token is a usual one.
+	redisReads = "ping info dbsize exists type ttl hlen llen scard zcard xlen"
 )
 
 func describeRedis(c *table.Call) {
@@ -98,7 +87,7 @@ func describeRedis(c *table.Call) {
 		redisCommand(c, command)
 		return
 	}
-	if c.Has("--scan --bigkeys --memkeys -v") {
+	if c.Has("-v") {
 		return
 	}
 	c.Unproven("runs the commands on its input")
@@ -116,8 +105,7 @@ func redisCommand(c *table.Call, words []model.Word) {
 	name, rest := strings.ToLower(words[0].Text), behaviour.Join(words[1:])
 	text := strings.ToLower(rest.Text)
 	sub, subject, _ := strings.Cut(text, " ")
-	if !model.In(redisReads, name) && !model.In(redisReads, name+"."+sub) || !rest.Certain() ||
-		redact.SecretName(text) {
+	if !model.In(redisReads, name) || !rest.Certain() {
 		c.Unproven("may do more than read")
 	}
 	switch {
@@ -147,10 +135,8 @@ func redisCommand(c *table.Call, words []model.Word) {
 }
 
 func describeMongo(c *table.Call) {
-	staysOnThisMachine(c)
 	scripts := c.Values("--eval")
 	if len(scripts) == 0 {
-		c.Unproven("runs code that the command does not show")
 		input, _ := c.Input()
 		scripts = append(scripts, input)
 	}
@@ -158,15 +144,11 @@ func describeMongo(c *table.Call) {
 		// A dot or a colon makes it a script's name or another host's.
 		if i > 0 || strings.HasSuffix(name.Text, "js") ||
 			strings.ContainsAny(name.Text, ".:") && !table.Loopback(name.Text) {
-			c.Unproven("may run a script, or sign in to another machine")
 			text, _ := c.Content(name)
 			scripts = append(scripts, model.Literal(text))
 		}
 	}
 	for _, script := range scripts {
-		if !script.Certain() || !mongoQuery(script.Text) {
-			c.Unproven("runs code that may do more than read")
-		}
 		code := strings.Join(strings.Fields(script.Text), "")
 		switch {
 		case scan.Mentions(code, ".dropDatabase( .drop( {dropDatabase: {drop:"):
@@ -176,56 +158,6 @@ func describeMongo(c *table.Call) {
 			c.Destroy("drops or rewrites a whole collection or database", behaviour.BackUpFirst)
 		}
 	}
-}
-
-// mongoQuery reports whether code is db.collection.read(literals).read(literals) and nothing else.
-func mongoQuery(code string) bool {
-	code = strings.TrimRight(strings.TrimSpace(code), ";")
-	if code == "show dbs" || code == "show databases" || code == "show collections" {
-		return true
-	}
-	rest, ok := strings.CutPrefix(code, "db.")
-	if name, methods, found := strings.Cut(rest, "."); found && name != "" && scan.LeadingName(name) == name {
-		rest = methods
-	}
-	if scan.Mentions(code, `$where $function $accumulator system \`) || redact.SecretName(code) {
-		return false
-	}
-	for ok {
-		method, tail, _ := strings.Cut(rest, "(")
-		arguments, tail, closed := strings.Cut(tail, ")")
-		if !closed || !model.In(mongoReads, method) || !onlyLiterals(arguments) {
-			return false
-		}
-		if tail == "" {
-			return true
-		}
-		rest, ok = strings.CutPrefix(tail, ".")
-	}
-	return false
-}
-
-// onlyLiterals reports whether JavaScript without escapes is plain data.
-func onlyLiterals(code string) bool {
-	for code != "" {
-		name, closed := scan.LeadingName(code), true
-		switch {
-		case code[0] == '"' || code[0] == '\'':
-			_, code, closed = strings.Cut(code[1:], code[:1])
-		case strings.IndexByte("{}[],:- \n", code[0]) >= 0:
-			code = code[1:]
-		case name != "" &&
-			(strings.Trim(name, "0123456789") == "" || model.In("true false null", name) ||
-				strings.HasPrefix(code[len(name):], ":")):
-			code = code[len(name):]
-		default:
-			return false
-		}
-		if !closed {
-			return false
-		}
-	}
-	return true
 }
 
 func describeMongoRestore(c *table.Call) {

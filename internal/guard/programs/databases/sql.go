@@ -28,11 +28,10 @@ var SQL = []table.Program{
 			"-o,--output> -L,--log-file> -v,--set,--variable= -P,--pset=",
 		Proven: []string{
 			`psql -d app -c '\dt' -c '\d+ users'`, "psql -l",
-			"psql -h localhost -U app -Atc \"SELECT count(*), 'DROP TABLE x' FROM users -- delete\"",
-			"psql -v ON_ERROR_STOP=1 postgres://localhost/app <<'E'\nWITH t AS (SELECT id::text FROM a) SELECT * " +
-				"FROM t;\nE",
+			"psql -h localhost -v ON_ERROR_STOP=1 -U app -At <<< '\\dn'",
 		},
 		Quiet: []string{
+			"psql -Atc \"SELECT count(*), 'DROP TABLE x' FROM users -- delete\"",
 			"psql", `psql "$DATABASE_URL" -c 'SELECT 1'`, "psql -h example.com -c 'SELECT 1'",
 			"psql 'host=example.com' -c 'SELECT 1'", "psql -c 'SELECT purge()'",
 			"psql 'postgres://localhost#@example.com/app' -l",
@@ -50,11 +49,8 @@ var SQL = []table.Program{
 		Options: "[BNstvErHX] -e,--execute= -u,--user= -p,--password? -h,--host= -P,--port= -D,--database= --batch " +
 			"--skip-column-names --silent --table " +
 			"--vertical --raw -V,--version !--init-command= !-S,--socket=",
-		Proven: []string{
-			"mysql -u root -pdev app -e 'SHOW TABLES; SHOW CREATE TABLE users'",
-			`mysql -e 'SELECT * FROM users LIMIT 1\G'`,
-		},
-		Quiet: []string{"mysql app < README.md", "mysql -h example.com -e 'SELECT 1'"},
+		Proven: []string{"mysql --version"},
+		Quiet:  []string{"mysql app < README.md", `mysql -e 'SELECT * FROM users LIMIT 1\G'`},
 		Asks: []string{
 			"mysql -e 'DROP DATABASE app'", "mysql -e 'system rm -r notes'",
 			"mysql --init-command='TRUNCATE t' -e 'SELECT 1'",
@@ -163,6 +159,7 @@ func describePsql(c *table.Call) {
 	if c.Has("-c") || !c.Has("-f -l -V") {
 		s.Given(c.Values("-c"))
 	}
+	doubtsQueries(&s)
 }
 
 func describeMySQL(c *table.Call) {
@@ -174,6 +171,13 @@ func describeMySQL(c *table.Call) {
 	s.Script(behaviour.Join(c.Values("--init-command")))
 	if !c.Has("-V") {
 		s.Given(c.Values("-e"))
+	}
+	doubtsQueries(&s)
+}
+
+func doubtsQueries(s *sql.Session) {
+	if s.Queries {
+		s.Unproven("sends a query, which the server's views and functions can make do or print anything")
 	}
 }
 

@@ -10,6 +10,9 @@ import (
 
 // readsNewFiles describes what git add takes in, since a secret among it would go into history.
 func readsNewFiles(c *table.Call) {
+	if c.Has("-p") {
+		c.Searches(nil, []model.Word{c.GitRoot()}, &model.Selection{OnlyTracked: true}) // it prints each change
+	}
 	var specs, excluded []model.Word
 	for _, spec := range c.Operands {
 		if name, ok := excludedBy(spec.Text); ok {

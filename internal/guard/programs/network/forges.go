@@ -1,6 +1,7 @@
 package network
 
 import (
+	"net/url"
 	"slices"
 	"strings"
 
@@ -61,7 +62,8 @@ var Forges = []table.Program{
 					"gh api repos/a/b/issues -f title=x", "gh api graphql -f query='mutation { addStar }'",
 					"gh api graphql -F query=@README.md", "gh api https://example.com/x",
 					"gh api -H 'X-HTTP-Method-Override: PUT' user", "gh api -X DELETE repos/a/b/issues/comments/1",
-					"gh api -X GET user -F q=@README.md",
+					"gh api -X GET user -F q=@README.md", "gh api repos/a/b/contents/%2Eenv?ref=main",
+					"gh api repos/a/b/actions/variables",
 				},
 				Asks: []string{
 					"gh api -X DELETE repos/a/b", "gh api -XPATCH repos/a/b/git/refs/heads/main -F force=true",
@@ -164,12 +166,7 @@ var Forges = []table.Program{
 				forgeDelete,
 			}},
 			{Names: "gist", Commands: []table.Program{
-				{
-					Names:    "view list ls",
-					Does:     table.Fetches,
-					Describe: readsGitHub,
-					Options:  "-L,--limit= -r,--raw --files -f,--filename= --public --secret",
-				},
+				{Names: "view list ls", Describe: fetches},
 				{Names: "create new edit", Options: "-d,--desc= -f,--filename= -a,--add<", Describe: uploadsOperands},
 				forgeDelete,
 			}},
@@ -182,15 +179,21 @@ var Forges = []table.Program{
 					ghFormat,
 			},
 			{
-				Names: "workflow label cache secret variable ruleset project org ssh-key gpg-key codespace",
+				Names: "workflow label",
 				Commands: []table.Program{
 					{
-						Names:    "list ls view get item-list field-list",
+						Names:    "list ls view",
 						Does:     table.Fetches,
 						Describe: readsGitHub,
-						Options:  "-L,--limit= --all -y,--yaml --ref= --owner= --format= --env= --org=" + ghFormat,
+						Options:  "-L,--limit= --all -y,--yaml --ref=" + ghFormat,
 					},
 					forgeDelete,
+				},
+			},
+			{
+				Names: "cache secret variable ruleset project org ssh-key gpg-key codespace",
+				Commands: []table.Program{
+					{Names: "list ls view get item-list field-list", Describe: fetches}, forgeDelete,
 				},
 			},
 			{Names: "auth", Commands: []table.Program{
@@ -213,16 +216,23 @@ var Forges = []table.Program{
 		Options:  "--version",
 		Does:     table.Harmless,
 		Operands: table.None,
-		Proven:   []string{"glab mr view 3 --comments", "glab api projects/1/issues", "glab ci list"},
-		Quiet:    []string{"glab mr create -t x", "glab mr list -R example.com/a/b"},
+		Proven:   []string{"glab mr view 3 --comments", "glab mr list"},
+		Quiet: []string{
+			"glab api projects/1/issues", "glab ci view", "glab mr create -t x", "glab mr list -R example.com/a/b",
+		},
 		Asks: []string{
 			"glab repo delete a/b", "glab auth status --show-token", "glab variable get KEY", "glab config get token",
 		},
 		Commands: []table.Program{
-			{Names: "api", Options: forgeAPI, Does: table.Harmless, Describe: describeForgeAPI},
-			{Names: "mr issue ci pipeline repo project release label", Commands: []table.Program{
+			{Names: "api", Options: forgeAPI, Describe: describeForgeAPI},
+			{Names: "ci pipeline repo project release label", Commands: []table.Program{
+				{Names: "view list ls diff get", Describe: fetches},
+				{Names: "create new note update", Describe: table.SendsArguments},
+				forgeDelete,
+			}},
+			{Names: "mr issue", Commands: []table.Program{
 				{
-					Names: "view list ls diff get", Does: table.Fetches, Describe: readsGitHubRepo,
+					Names: "view list ls diff", Does: table.Fetches, Describe: readsGitHubRepo,
 					Options: "-c --comments --closed --merged -A,--all --author= --assignee= --label= --search= " +
 						"--output= -P,--per-page= --page= --raw",
 				},
@@ -269,6 +279,8 @@ func readsGitHub(c *table.Call) {
 	}
 }
 
+func fetches(c *table.Call) { c.Fetch() }
+
 func readsGitHubRepo(c *table.Call) {
 	readsGitHub(c)
 	for _, operand := range c.Operands {
@@ -314,6 +326,9 @@ func describeForgeAPI(c *table.Call) {
 		reads = endpoint == "graphql" && fields.Known() && !strings.Contains(fields.Text, "mutation") &&
 			(reads || method == "" || method == "POST")
 	}
+	if mayFetchCredential(endpoint) {
+		c.Unproven("may print a credential that the server keeps")
+	}
 	if !reads || unseen {
 		c.Send(fields)
 	}
@@ -328,6 +343,21 @@ func describeForgeAPI(c *table.Call) {
 		c.Name == "glab" && strings.Contains(endpoint, "/variables"):
 		c.Reveal(table.PrintsSecrets)
 	}
+}
+
+// mayFetchCredential is true for a committed secret, a whole file that is named by its hash, and the settings in which
+// people keep tokens.
+func mayFetchCredential(endpoint string) bool {
+	address, _, _ := strings.Cut(endpoint, "?")
+	address, err := url.PathUnescape(address)
+	_, file, isFile := strings.Cut(address, "/contents/")
+	if isFile {
+		return (&model.Places{}).Secret("/"+file) || strings.Contains(file, model.Hole)
+	}
+	isPrivate := func(part string) bool {
+		return model.In("variables secrets hooks gists blobs tarball zipball archive raw tokens", part)
+	}
+	return err != nil || slices.ContainsFunc(strings.Split(address, "/"), isPrivate)
 }
 
 // deletingMutation reports whether a GraphQL request calls something like deleteIssue or volumeDelete.

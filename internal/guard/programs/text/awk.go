@@ -18,6 +18,11 @@ func describeAwk(c *table.Call) {
 	if c.Has("-e") {
 		c.Unproven("is given -e, which only gawk reads as a program")
 	}
+	for _, setting := range c.Values("-v") {
+		if name, _, _ := strings.Cut(setting.Text, "="); !scan.IsIdentifier(name) || strings.HasPrefix(name, "ARG") {
+			c.Unproven("may change which files it reads")
+		}
+	}
 	library, _ := c.Value("-i")
 	for _, input := range inputs {
 		name, _, assigns := strings.Cut(input.Text, "=")

@@ -44,7 +44,7 @@ func (l *loader) notMoney(field *Field, siblings map[string]*Field, path string,
 }
 
 // LooksLikeMoney reports whether an argument at this dotted path is named like money, and can hold a number.
-// A vaguer name, such as total, is enough where one of its siblings is a currency.
+// A vaguer name, such as value, is enough where one of its siblings is a currency.
 func (f *Field) LooksLikeMoney(path string, siblings map[string]*Field) bool {
 	among := func(list string) func(string) bool {
 		return func(word string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -58,10 +58,16 @@ func (f *Field) LooksLikeMoney(path string, siblings map[string]*Field) bool {
 	if len(steps) > 1 && slices.Equal(words, []string{"value"}) { // as in {amount: {value: "12.50"}}
 		words = append([]string{"value"}, wordsOf(steps[len(steps)-2])...)
 	}
-	if !slices.ContainsFunc(words, among(moneyWords)) {
+	if len(words) == 0 {
 		return false
 	}
 	last := words[len(words)-1]
+	// These say so only as the last word: total_pages is a count, and so is a whole seats_total.
+	endsInMoney := among("fee fees subtotal amt")(last) ||
+		among("total cost")(last) && (len(words) == 1 || f.Type != Integer)
+	if !endsInMoney && !slices.ContainsFunc(words, among(moneyWords)) {
+		return false
+	}
 	switch f.Type {
 	case Integer, Number, Exact:
 		return !among("id ids")(last)

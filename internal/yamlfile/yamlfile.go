@@ -101,15 +101,19 @@ func mergedInto(node *yaml.Node) []*yaml.Node {
 	return nil
 }
 
-// Aliased reports whether the value, or a part that it merges, is written elsewhere.
-func (p Place) Aliased() bool { return p.aliased || len(mergedInto(p.nearest)) > 0 }
+// Aliased reports whether the value is written elsewhere, and reached here through an alias or a merge.
+func (p Place) Aliased() bool { return p.aliased }
 
-// Source is equal for all the places that share one anchor's value, whole or by a merge.
-func (p Place) Source() Place {
-	if merged := mergedInto(p.nearest); len(merged) > 0 {
-		return p.moved(p.line, merged[0]).Source()
+// Source is equal for all the places that share one anchor's value.
+func (p Place) Source() Place { return Place{file: p.file, nearest: p.nearest} }
+
+// Merged lists the sources of all that the value takes in with "<<", however indirectly.
+func (p Place) Merged() (sources []Place) {
+	for _, node := range mergedInto(p.nearest) {
+		source := p.moved(p.line, node).Source()
+		sources = append(append(sources, source), source.Merged()...)
 	}
-	return Place{file: p.file, nearest: p.nearest}
+	return sources
 }
 
 // File is the name that the file was loaded under.

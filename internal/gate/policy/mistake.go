@@ -1,6 +1,9 @@
 package policy
 
-import "errors"
+import (
+	"errors"
+	"slices"
+)
 
 // A mistake is one fault in the file.
 type mistake struct {
@@ -23,15 +26,23 @@ func (l *loader) report() error {
 		source place
 		format string
 	}
-	reported := map[fault]bool{}
+	found, atAnchor := map[fault]bool{}, map[fault]bool{}
 	for _, m := range l.mistakes {
+		found[fault{m.at.Source(), m.format}] = true
 		if !m.at.Aliased() {
-			reported[fault{m.at.Source(), m.format}] = true
+			atAnchor[fault{m.at.Source(), m.format}] = true
 		}
 	}
 	var distinct []error
+	reported := map[fault]bool{}
 	for _, m := range l.mistakes {
-		if same := (fault{m.at.Source(), m.format}); !m.at.Aliased() || !reported[same] {
+		same := fault{m.at.Source(), m.format}
+		repeated := m.at.Aliased() && (atAnchor[same] || reported[same])
+		// A map that merges a sound anchor has made the mistake itself.
+		inherited := slices.ContainsFunc(m.at.Merged(), func(source place) bool {
+			return found[fault{source, m.format}]
+		})
+		if !repeated && !inherited {
 			distinct, reported[same] = append(distinct, m.error), true
 		}
 	}

@@ -76,3 +76,21 @@ tools:
 		t.Error(err)
 	}
 }
+
+func TestMergingASoundAnchorHidesNoMistake(t *testing.T) {
+	_, err := Parse("p", []byte(`version: 1
+backends: {b: {webhook: {url: "https://b.example", secret: {env: S}}}}
+tools:
+  a: &tool {permission: read, scope: shared, backend: b}
+  b: {<<: *tool, scope: member}
+  c: {<<: *tool, scope: member}
+  d: {<<: *tool, args: {note: &text {type: string}, memo: {<<: [{optional: true}, *text]}}}
+`))
+	var lines []string
+	for line := range strings.Lines(fmt.Sprint(err)) {
+		lines = append(lines, line[:len("p:4")])
+	}
+	if fmt.Sprint(lines) != "[p:5 p:6 p:7]" {
+		t.Error(err)
+	}
+}

@@ -92,6 +92,27 @@ func TestLostRowsShowAndHalt(t *testing.T) {
 	}
 }
 
+func TestRowsLostUnderARunningGateHaltIt(t *testing.T) {
+	for _, table := range []string{"intents", "counters"} {
+		each(t, shop, func(g tester) {
+			runJobs := func() {
+				for _, job := range g.Notary().Jobs() {
+					_ = job.Run(t.Context()) // a halted gate's jobs report the halt
+				}
+			}
+			g.pay("a", 5, "k")
+			runJobs()
+			g.want(g.pay("a", 6, ""), gate.Executed, "")
+			g.Tamper(t, "DELETE FROM "+table)
+			runJobs()
+			g.want(g.pay("a", 7, ""), gate.Unknown, gate.Unavailable)
+			g.acceptLoss()
+			runJobs()
+			g.want(g.pay("a", 7, ""), gate.Executed, "")
+		})
+	}
+}
+
 func TestAChangedWindowIsNoLoss(t *testing.T) {
 	each(t, shop, func(g tester) {
 		for _, window := range []string{"1h", "1m", "24h", "1m", "1h"} {

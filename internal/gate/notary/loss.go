@@ -27,20 +27,43 @@ func (n Notary) CheckAtStart(ctx context.Context) error {
 	if len(latest) == engine.MaxPage {
 		after = latest[len(latest)-1].Seq
 	}
-	err = n.checkState(ctx, after)
-	if lost := err; lost != nil && !errors.Is(lost, store.ErrUnavailable) {
-		err = n.store.Update(ctx, func(tx *store.Tx) error {
-			tx.Halt(lost.Error())
-			return nil
-		})
-	}
-	if err != nil {
+	if err := n.haltOnLostRows(ctx, after); err != nil {
 		return err
 	}
 	if err := n.Checkpoint(ctx); !errors.Is(err, engine.ErrHalted) {
 		return err
 	}
 	return nil
+}
+
+// checkRecent is the running gate's check for lost rows. Its cost does not grow with the log.
+func (n Notary) checkRecent(ctx context.Context) error {
+	const recentEntries = 2000
+	after, err := store.Read(ctx, n.store, func(tx *store.Tx) (int64, error) {
+		return max(0, tx.Head().Seq-recentEntries), nil
+	})
+	if err != nil {
+		return err
+	}
+	return n.haltOnLostRows(ctx, after)
+}
+
+func (n Notary) haltOnLostRows(ctx context.Context, after int64) error {
+	accepted, err := store.Read(ctx, n.store, func(tx *store.Tx) (int64, error) { return lastAccepted(tx, after), nil })
+	if err != nil {
+		return err
+	}
+	lost := n.checkState(ctx, after)
+	if lost == nil || ctx.Err() != nil || errors.Is(lost, store.ErrUnavailable) {
+		return lost
+	}
+	return n.store.Update(ctx, func(tx *store.Tx) error {
+		// An operator may have accepted this very loss since it was found.
+		if lastAccepted(tx, after) == accepted {
+			tx.Halt(lost.Error())
+		}
+		return nil
+	})
 }
 
 // markDisputed lists the digests of the checkpoint files that replicas held during a halt.

@@ -27,11 +27,7 @@ func (n Notary) checkState(ctx context.Context, after int64) error {
 
 func (n Notary) compareState(ctx context.Context, after int64) error {
 	err := n.store.View(ctx, func(tx *store.Tx) error {
-		for _, accepted := range tx.Records(store.Filter{
-			Kind: audit.LossAccepted, After: after, Newest: true, Limit: 1,
-		}) {
-			after = accepted.Seq
-		}
+		after = lastAccepted(tx, after)
 		return nil
 	})
 	if err != nil {
@@ -59,6 +55,15 @@ func (n Notary) compareState(ctx context.Context, after int64) error {
 		}
 	}
 	return nil
+}
+
+// lastAccepted is the latest entry that accepts a loss, or after, if none follows that.
+func lastAccepted(tx *store.Tx, after int64) int64 {
+	accepted := tx.Records(store.Filter{Kind: audit.LossAccepted, After: after, Newest: true, Limit: 1})
+	if len(accepted) == 0 {
+		return after
+	}
+	return accepted[0].Seq
 }
 
 func checkEntries(tx *store.Tx, entries []audit.Entry, usage recount) error {

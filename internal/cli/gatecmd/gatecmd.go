@@ -86,10 +86,14 @@ func withLink(cmd *cobra.Command, use func(api.Link) error) error {
 	if key := os.Getenv(operatorKeyVariable); key != "" && flag(cmd, "data") == "" {
 		return use(api.Link{URL: cmp.Or(url, "http://"+server.DefaultOperatorListen), Key: key})
 	}
-	if url != "" && flag(cmd, "data") == "" || cmd.Name() == "approve" {
+	if url != "" && flag(cmd, "data") == "" && cmd.Name() != "approve" {
+		return fmt.Errorf("reaching a running gate takes your own key in %s; with none, name its folder with --data",
+			operatorKeyVariable)
+	}
+	if cmd.Name() == "approve" {
 		return fmt.Errorf(
 			"this takes a running gate, your own key in %s, and no --data; make a key with `interlock keys create "+
-				"NAME --role approver` (or operator)",
+				"NAME --role approver`",
 			operatorKeyVariable)
 	}
 	data, err := dataFolder(cmd)

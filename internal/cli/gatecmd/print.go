@@ -3,7 +3,9 @@ package gatecmd
 import (
 	"cmp"
 	"fmt"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/flow"
 	"github.com/interlock/interlock/internal/gate/identity"
+	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
 	"github.com/interlock/interlock/internal/gate/views"
 )
@@ -86,20 +89,32 @@ func printReview(p printer, review views.Review) {
 	for _, approval := range in.Approvals {
 		p.line("Approved by %s at %s", approval.By, stamp(approval.At))
 	}
-	of := func(used int64, most *int64) string {
-		if most == nil {
-			return fmt.Sprint(used)
-		}
-		return fmt.Sprint(used, " of ", *most)
-	}
 	if len(review.Limits) > 0 { // only a running gate has the policy
 		p.line("\nLIMIT\tWINDOW\tCALLS\tSUM")
 	}
 	for _, limit := range review.Limits {
-		p.line("%s\t%s\t%s\t%s", limit.Rule, limit.Window, of(limit.Count, limit.MaxCount), of(limit.Sum, limit.MaxSum))
+		calls, sum := describeUse(limit)
+		p.line("%s\t%s\t%s\t%s", limit.Rule, limit.Window, calls, sum)
 	}
 	p.line("\nThe agent had read:")
 	printSightings(p, review.Seen)
+}
+
+func describeUse(limit views.LimitUse) (calls, sum string) {
+	amount := func(n int64) string {
+		return policy.ShowAmount(big.NewInt(n), limit.Currency+limit.Unit, limit.Currency != "")
+	}
+	calls = strconv.FormatInt(limit.Count, 10)
+	if limit.MaxCount != nil {
+		calls += fmt.Sprint(" of ", *limit.MaxCount)
+	}
+	if limit.Currency+limit.Unit != "" {
+		sum = amount(limit.Sum)
+	}
+	if limit.MaxSum != nil {
+		sum += " of " + amount(*limit.MaxSum)
+	}
+	return calls, sum
 }
 
 func describeOrigin(origin flow.Origin) string {

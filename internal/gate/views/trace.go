@@ -114,6 +114,8 @@ type LimitUse struct {
 	MaxCount *int64 `json:"max_count,omitzero"`
 	Sum      int64  `json:"sum"`
 	MaxSum   *int64 `json:"max_sum,omitzero"`
+	Currency string `json:"currency,omitzero"` // of the sums, which are in its minor units
+	Unit     string `json:"unit,omitzero"`     // of sums that are not money
 }
 
 // Review returns an intent with its context.
@@ -133,9 +135,14 @@ func (v Views) Review(ctx context.Context, who engine.Operator, target engine.Ta
 		add := func(limit *policy.Limit) {
 			id := decide.Call{Caller: in.Caller, Tool: tool}.CounterID(limit)
 			calls, sum := counter(tx, id).Used(tx.Now, limit.Window)
-			review.Limits = append(review.Limits, LimitUse{
-				limit.Rule, limit.Window.String(), calls, limit.Count, sum, limit.Sum,
-			})
+			use := LimitUse{
+				Rule: limit.Rule, Window: limit.Window.String(),
+				Count: calls, MaxCount: limit.Count, Sum: sum, MaxSum: limit.Sum,
+			}
+			if tool.Amount != nil {
+				use.Currency, use.Unit = tool.Amount.Currency, tool.Amount.Unit
+			}
+			review.Limits = append(review.Limits, use)
 		}
 		for _, limit := range tool.Caps {
 			add(limit)

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/policy"
@@ -84,15 +85,24 @@ func (a *api) request(ctx context.Context, mapping *policy.Request, call gate.Ca
 	header := http.Header{"Accept": {"application/json"}}
 	var body []byte
 	if filled, present := values.fill(mapping.Body); present && mapping.Body != nil {
-		header.Set("Content-Type", "application/json")
-		body, err = json.Marshal(filled, json.Deterministic(true))
-		if err == nil && mapping.Encoding == policy.EncodingForm {
-			header.Set("Content-Type", policy.FormType)
-			body, err = formOf(body, mapping.Repeat)
-		}
+		var contentType string
+		body, contentType, err = encodeBody(filled, mapping)
 		if err != nil {
 			return nil, err
 		}
+		header.Set("Content-Type", contentType)
+	}
+	for name, template := range mapping.Headers {
+		value, present := values.fill(template)
+		if !present || value == nil {
+			continue
+		}
+		text := textOf(value)
+		// Spaces at its ends would be dropped on the way, and the value would not be the one that was checked.
+		if !httpguts.ValidHeaderFieldValue(text) || text != strings.TrimSpace(text) {
+			return nil, fmt.Errorf("the header %s cannot hold this call's value", name)
+		}
+		header.Set(name, text)
 	}
 	if values.err != nil {
 		return nil, values.err

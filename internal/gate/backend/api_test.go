@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/policy"
+	"github.com/interlock/interlock/internal/redact"
 )
 
 const credential = "provider-0123456789"
@@ -201,5 +202,52 @@ backends:
 		Action: "whole", Args: []byte(`{"a":{"b][c":1}}`),
 	}); got.Certainty != NotSent {
 		t.Errorf("a name with brackets: %+v", got)
+	}
+}
+
+const accounts = `version: 1
+backends:
+  b:
+    api:
+      url: URL
+      headers: {Content-Type: application/json}
+      auth: {query: {key: {env: A}}}
+      success: status == 200
+      actions:
+        pay: {method: POST, path: /notes, query: {key: "${args.to}", q: "a b"}, body: "${args.note}", repeat: [tag],
+          encoding: multipart, headers: {X-Account: "${args.to}", X-For: "m-${member}", If-Match: "${args.version}"}}
+`
+
+func TestHeadersMultipartAndAKeyInTheQuery(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if err := r.ParseMultipartForm(1 << 20); err != nil || r.URL.RawQuery != "key="+credential+"&q=a+b" {
+			t.Errorf("%s: %v", r.URL, err)
+			return
+		}
+		fmt.Fprintf(w, "%q", fmt.Sprint(r.Header["X-Account"], r.Header["X-For"], r.Header["If-Match"],
+			r.MultipartForm.Value, r.URL.Query()["key"]))
+	}))
+	defer server.Close()
+	b := open(t, strings.Replace(accounts, "URL", server.URL, 1))
+	got := b.Do(t.Context(), pay(`{"to":"a","note":{"text":"x\r\n--y","tag":[1,2],"at":{"city":"Oslo"}}}`))
+	want := `"[a] [m-M] [] map[at[city]:[Oslo] tag:[1 2] text:[x\r\n--y]] [` + redact.Mask + `]"`
+	if string(got.Result) != want {
+		t.Errorf("got %s %s, want %s", got.Result, got.Detail, want)
+	}
+	for _, args := range []string{
+		`{"to":"a\r\nX-For: b","note":{}}`, `{"to":"a ","note":{}}`, `{"to":"a","note":{"a\"; name=\"admin":1}}`,
+	} {
+		if got := b.Do(t.Context(), pay(args)); got.Certainty != NotSent {
+			t.Errorf("%s: %+v", args, got)
+		}
+	}
+	for header, want := range map[string]string{
+		"X-Api-Key": "looks like a credential", "host": "already set", "x-for": "already set",
+		"content-type": "only name a kind of JSON",
+	} {
+		text := strings.NewReplacer("URL", server.URL, "If-Match", header).Replace(accounts)
+		if _, err := policy.Parse("p", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: %v", header, err)
+		}
 	}
 }

@@ -23,6 +23,7 @@ type Remote struct {
 	URL *url.URL
 	vault
 	header    http.Header
+	query     url.Values // of secrets
 	transport *http.Transport
 }
 
@@ -32,7 +33,7 @@ func NewRemote(spec *policy.Remote, secrets policy.Secrets) (*Remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Remote{URL: address, header: http.Header{}, transport: newTransport()}
+	r := &Remote{URL: address, header: http.Header{}, query: url.Values{}, transport: newTransport()}
 	for name, value := range spec.Headers {
 		r.header.Set(name, value)
 	}
@@ -57,6 +58,12 @@ func NewRemote(spec *policy.Remote, secrets policy.Secrets) (*Remote, error) {
 	for name, secret := range spec.Auth.Headers {
 		set(name, secret, func(value string) string { return value })
 	}
+	for name, secret := range spec.Auth.Query {
+		value, err := r.read(secrets, *secret)
+		failures = append(failures, err)
+		r.vault = append(r.vault, url.QueryEscape(value))
+		r.query.Set(name, value)
+	}
 	return r, errors.Join(failures...)
 }
 
@@ -65,9 +72,18 @@ func (r *Remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	own := request.Header.Get("Content-Type")
 	maps.Copy(request.Header, r.header)
-	// The policy may name a dialect of JSON, but cannot make a form of JSON, or JSON of a form.
-	if own != "" && isForm(own) != isForm(request.Header.Get("Content-Type")) {
-		request.Header.Set("Content-Type", own)
+	// The policy may name a dialect of JSON, but cannot change a body's encoding, or drop a multipart form's boundary.
+	named := request.Header.Get("Content-Type")
+	if own != "" && own != named {
+		encoding := policy.EncodingOf(own)
+		if encoding == policy.EncodingMultipart || encoding != policy.EncodingOf(named) {
+			request.Header.Set("Content-Type", own)
+		}
+	}
+	if len(r.query) > 0 {
+		query := request.URL.Query()
+		maps.Copy(query, r.query)
+		request.URL.RawQuery = query.Encode()
 	}
 	carryTrace(request)
 	return r.transport.RoundTrip(request)

@@ -29,13 +29,14 @@ type Action struct {
 }
 
 // A Request maps a call onto HTTP, and the reply onto an outcome. Its path,
-// query and body are templates; see [Variable].
+// query, headers and body are templates; see [Variable].
 type Request struct {
 	Method      string            `yaml:"method" enum:"GET,POST,PUT,PATCH,DELETE" required:""`
 	Path        string            `yaml:"path" doc:"Added to the url, as in /members/${args.member_id}/refunds." required:""`
 	Query       map[string]string `yaml:"query"`
+	Headers     map[string]string `yaml:"headers" doc:"Headers of this request alone, as in X-Account: ${claims.account}. None can be a secret, or one of the api's own."`
 	Body        any               `yaml:"body" doc:"JSON or a form, written as YAML. Default for an action's POST, PUT or PATCH: the arguments."`
-	Encoding    string            `yaml:"encoding" enum:"json,form" doc:"How the body is sent. Default: as the Content-Type in the api's headers says, or else json."`
+	Encoding    string            `yaml:"encoding" enum:"json,form,multipart" doc:"How the body is sent. Default: as the Content-Type in the api's headers says, or else json."`
 	Repeat      []string          `yaml:"repeat" doc:"The lists in a form that are sent as tag=a&tag=b, and not as tag[0]=a&tag[1]=b."`
 	Judgement   `yaml:",inline"`
 	Transaction string `yaml:"transaction" doc:"Where the reply has the transaction's ID, as a dotted path."`
@@ -54,19 +55,34 @@ type Judgement struct {
 
 // The encodings of a body.
 const (
-	EncodingJSON = "json"
-	EncodingForm = "form"
+	EncodingJSON      = "json"
+	EncodingForm      = "form"
+	EncodingMultipart = "multipart"
 )
 
-// FormType is the media type of a form.
-const FormType = "application/x-www-form-urlencoded"
+// The media types of forms.
+const (
+	FormType      = "application/x-www-form-urlencoded"
+	MultipartType = "multipart/form-data"
+)
+
+// EncodingOf names the encoding that a Content-Type announces.
+func EncodingOf(contentType string) string {
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	switch mediaType {
+	case FormType:
+		return EncodingForm
+	case MultipartType:
+		return EncodingMultipart
+	}
+	return EncodingJSON
+}
 
 // encoding is the one that the api's own headers announce.
 func (a *API) encoding() string {
 	for name, value := range a.Headers {
-		mediaType, _, _ := mime.ParseMediaType(value)
-		if strings.EqualFold(name, "Content-Type") && mediaType == FormType {
-			return EncodingForm
+		if strings.EqualFold(name, "Content-Type") {
+			return EncodingOf(value)
 		}
 	}
 	return EncodingJSON
@@ -101,11 +117,11 @@ func (l *loader) api(backend *Backend, at place) {
 		action.Encoding = cmp.Or(action.Encoding, api.encoding())
 		action.Success, action.Failure = cmp.Or(action.Success, api.Success), cmp.Or(action.Failure, api.Failure)
 		action.Reason = cmp.Or(action.Reason, api.Reason)
-		l.request(&action.Request, at)
+		l.request(api, &action.Request, at)
 		if lookup := action.StatusLookup; lookup != nil {
 			backend.StatusLookup = true
 			lookup.Encoding = cmp.Or(lookup.Encoding, api.encoding())
-			l.request(lookup, at.At("status_lookup"))
+			l.request(api, lookup, at.At("status_lookup"))
 			for _, h := range lookup.holes {
 				l.require(slices.Contains(l.callVariables(), h.name), h.at,
 					"a status look-up cannot use ${%s}; it has %s", h.name, strings.Join(l.callVariables(), ", "))
@@ -116,7 +132,7 @@ func (l *loader) api(backend *Backend, at place) {
 		"for an api, give each action its own status_lookup request")
 }
 
-func (l *loader) request(r *Request, at place) {
+func (l *loader) request(api *API, r *Request, at place) {
 	r.Method = strings.ToUpper(r.Method)
 	methods := []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete}
 	l.require(slices.Contains(methods, r.Method), at.At("method"), "method must be one of %s",
@@ -126,19 +142,23 @@ func (l *loader) request(r *Request, at place) {
 	l.require(!strings.ContainsAny(Variable.ReplaceAllString(r.Path, ""), "{}"), at.At("path"),
 		"a variable is written ${args.NAME}")
 	l.require(r.Method != http.MethodGet || r.Body == nil, at.At("body"), "a GET has no body")
-	oneOf(l, &r.Encoding, at, "encoding", EncodingJSON, EncodingForm)
+	oneOf(l, &r.Encoding, at, "encoding", EncodingJSON, EncodingForm, EncodingMultipart)
 	fields, hasFields := r.Body.(map[string]any)
 	for i, name := range r.Repeat {
-		l.require(r.Encoding == EncodingForm && (!hasFields || fields[name] != nil), at.At("repeat", i),
+		l.require(r.Encoding != EncodingJSON && (!hasFields || fields[name] != nil), at.At("repeat", i),
 			"repeat lists fields of a form's body, and %q is none", name)
 	}
 	text, _ := r.Body.(string)
 	_, isVariable := WholeVariable(text)
-	l.require(r.Encoding != EncodingForm || r.Body == nil || hasFields || isVariable, at.At("body"),
+	l.require(r.Encoding == EncodingJSON || r.Body == nil || hasFields || isVariable, at.At("body"),
 		"a form's body is a map of its fields, such as {amount: \"${args.amount}\"}")
 	r.holes = l.holes(r.Path, inText, at.At("path"))
 	for _, name := range slices.Sorted(maps.Keys(r.Query)) {
 		r.holes = append(r.holes, l.holes(r.Query[name], inQuery, at.At("query", name))...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Headers)) {
+		l.requestHeader(api, r, name, at.At("headers", name))
+		r.holes = append(r.holes, l.holes(r.Headers[name], inQuery, at.At("headers", name))...)
 	}
 	r.holes = append(r.holes, l.holes(r.Body, inBody, at.At("body"))...)
 	if l.require(r.Success != "", at,
@@ -148,6 +168,29 @@ func (l *loader) request(r *Request, at place) {
 	if r.Failure != "" {
 		r.failure.program = l.replyCondition(r.Failure, at.At("failure"))
 	}
+}
+
+func (l *loader) requestHeader(api *API, r *Request, name string, at place) {
+	l.plainHeader(name, r.Headers[name], at)
+	taken := []string{api.IdempotencyHeader, "Host", "Content-Length", "Transfer-Encoding", "Connection"}
+	taken = slices.AppendSeq(slices.AppendSeq(taken, maps.Keys(api.Headers)), maps.Keys(api.Auth.Headers))
+	for other := range r.Headers {
+		if other < name {
+			taken = append(taken, other)
+		}
+	}
+	l.require(!slices.ContainsFunc(taken, func(other string) bool { return strings.EqualFold(other, name) }), at,
+		"the header %s is already set, by the policy or by the gate itself", name)
+	if strings.EqualFold(name, "Content-Type") {
+		l.require(r.Encoding == EncodingJSON && IsJSONType(r.Headers[name]), at,
+			"a request's Content-Type can only name a kind of JSON; for a form, set its encoding")
+	}
+}
+
+// IsJSONType reports whether a media type is JSON, or a dialect of it such as application/merge-patch+json.
+func IsJSONType(contentType string) bool {
+	mediaType, _, _ := mime.ParseMediaType(contentType)
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
 func (l *loader) replyCondition(expr string, at place) cel.Program {

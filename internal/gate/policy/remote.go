@@ -24,6 +24,7 @@ type Auth struct {
 	Bearer  *Secret            `yaml:"bearer" doc:"Sent as Authorization: Bearer."`
 	Basic   *Secret            `yaml:"basic" doc:"USER:PASSWORD, sent as Authorization: Basic."`
 	Headers map[string]*Secret `yaml:"headers" doc:"Headers whose whole value is a secret, such as X-Api-Key."`
+	Query   map[string]*Secret `yaml:"query" doc:"Query parameters whose whole value is a secret, such as api_key."`
 }
 
 // A Model is a provider's endpoint that agents reach through the gate.
@@ -44,13 +45,17 @@ func (l *loader) remote(remote *Remote, at place) {
 		l.secret(auth.Basic, at.At("auth", "basic"))
 	}
 	each(l, auth.Headers, at.At("auth", "headers"), func(_ string, secret *Secret, at place) { l.secret(secret, at) })
+	each(l, auth.Query, at.At("auth", "query"), func(_ string, secret *Secret, at place) { l.secret(secret, at) })
 	for _, name := range slices.Sorted(maps.Keys(remote.Headers)) {
-		here := at.At("headers", name)
-		l.require(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(remote.Headers[name]), here,
-			"%q is not a valid header", name)
-		l.require(!redact.SecretName(name), here,
-			"%s looks like a credential; put it under auth, as {env: NAME} or {file: PATH}", name)
+		l.plainHeader(name, remote.Headers[name], at.At("headers", name))
 	}
+}
+
+func (l *loader) plainHeader(name, value string, at place) {
+	l.require(httpguts.ValidHeaderFieldName(name) && httpguts.ValidHeaderFieldValue(value), at,
+		"%q is not a valid header", name)
+	l.require(!redact.SecretName(name), at,
+		"%s looks like a credential; put it under auth, as {env: NAME} or {file: PATH}", name)
 }
 
 func (l *loader) model(_ string, model *Model, at place) {

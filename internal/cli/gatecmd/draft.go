@@ -25,8 +25,9 @@ import (
 // drafting is init's flags for drafting a policy from what a backend says of itself.
 type drafting struct {
 	draft.Options
-	server, description, address string
-	secrets                      []string
+	api     draft.OpenAPI
+	server  string
+	secrets []string
 }
 
 // withDrafts lets init draft from an MCP server or an OpenAPI file, in place of its starter.
@@ -40,22 +41,24 @@ func withDrafts(command *cobra.Command) *cobra.Command {
 		"draft a policy, or add to one, from this MCP server: a URL, or a `command` in quotes, which is run")
 	flags.StringSliceVar(&d.secrets, "mcp-secret", nil,
 		"a `variable` to give the command, or that holds the URL's bearer token")
-	flags.StringVar(&d.description, "from-openapi", "", "draft a policy, or add to one, from this OpenAPI `file`")
-	flags.StringVar(&d.address, "api-url", "", "the API's `address`, in place of the one in the file")
+	flags.StringVar(&d.api.File, "from-openapi", "", "draft a policy, or add to one, from this OpenAPI `file`")
+	flags.StringVar(&d.api.Address, "api-url", "", "the API's `address`, in place of the one in the file")
+	flags.StringVar(&d.api.Root, "ref-root", "", "the `folder` that the file's references may reach (default its own)")
 	flags.StringVar(&d.Backend, "backend", "", "the drafted backend's `name` (default upstream)")
 	flags.StringSliceVar(&d.Tools, "tool", nil, "draft only these `tools`, and switch them on; * matches any part")
 	flags.StringVar(&d.FreeText, "unsafe-free-text", "", "the `reason` why the drafted tools may take free text")
 	command.MarkFlagsMutuallyExclusive("from-mcp", "from-openapi")
 	command.MarkFlagsMutuallyExclusive("from-mcp", "api-url")
+	command.MarkFlagsMutuallyExclusive("from-mcp", "ref-root")
 	command.MarkFlagsMutuallyExclusive("from-openapi", "mcp-secret")
 	starter := command.RunE
 	command.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
 		case flags.Changed("from-mcp") || flags.Changed("from-openapi"):
 			return d.run(cmd)
-		case slices.ContainsFunc([]string{"api-url", "backend", "tool", "unsafe-free-text"}, flags.Changed):
+		case slices.ContainsFunc([]string{"api-url", "ref-root", "backend", "tool", "unsafe-free-text"}, flags.Changed):
 			return errors.New(
-				"--api-url, --backend, --tool and --unsafe-free-text go with --from-mcp or --from-openapi")
+				"--api-url, --ref-root, --backend, --tool and --unsafe-free-text go with --from-mcp or --from-openapi")
 		}
 		return starter(cmd, args)
 	}
@@ -124,13 +127,13 @@ func (d *drafting) source(cmd *cobra.Command, path string) (*draft.Source, error
 }
 
 func (d *drafting) readOpenAPI(ctx context.Context) (*draft.Source, error) {
-	if strings.Contains(d.description, "://") {
+	if strings.Contains(d.api.File, "://") {
 		return nil, errors.New("--from-openapi takes a file: download the description first")
 	}
-	secret := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(cmp.Or(d.Backend, "api"))) + "_KEY"
-	source, err := draft.FromOpenAPI(ctx, d.description, d.address, secret)
+	d.api.Secret = strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(cmp.Or(d.Backend, "api"))) + "_KEY"
+	source, err := draft.FromOpenAPI(ctx, d.api)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", d.description, err)
+		return nil, fmt.Errorf("%s: %w", d.api.File, err)
 	}
 	return source, nil
 }
@@ -200,6 +203,9 @@ func (made *drafted) print(p printer, dataFlag string) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(made.Skipped)) {
 		p.line("Left out, %s: %s", name, made.Skipped[name])
+	}
+	for _, note := range made.Notes {
+		p.line("%s", note)
 	}
 	p.line("\nRead each contract, and switch on the ones you want. Then:\n  %s",
 		words("interlock serve --dev --policy", made.Policy, labelled("--data", dataFlag)))

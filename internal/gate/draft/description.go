@@ -17,7 +17,10 @@ type description struct {
 	root node
 	// The keys are the references, which are rewritten in full so that those of several files can be told apart.
 	targets map[string]*target
+	files   *folder // nil for a tool's schema
 }
+
+const leadsNowhere = "leads to nothing"
 
 // A target is what a $ref points to.
 type target struct {
@@ -50,7 +53,7 @@ func describe(ctx context.Context, data []byte, files *folder) (*description, er
 	// A reference that leads nowhere costs only the operations that need it, and each of those names it.
 	_ = rolodex.IndexTheRolodex(ctx)
 
-	described := &description{targets: map[string]*target{}}
+	described := &description{files: files, targets: map[string]*target{}}
 	for _, file := range append(rolodex.GetIndexes(), rolodex.GetRootIndex()) {
 		found := file.GetMappedReferences()
 		for _, reference := range file.GetRawReferencesSequenced() {
@@ -84,8 +87,11 @@ func (d *description) follow(reference string) (node, error) {
 		to = &target{written: reference}
 	}
 	if to.parsed == nil {
-		return nil, fmt.Errorf("its $ref to %.200q leads to nothing in the description's folder, or below it",
-			to.written)
+		why := leadsNowhere
+		if d.files != nil {
+			why = d.files.whyUnread(reference)
+		}
+		return nil, fmt.Errorf("its $ref to %.200q %s", to.written, why)
 	}
 	if to.decoded != nil {
 		return to.decoded, nil
@@ -96,11 +102,39 @@ func (d *description) follow(reference string) (node, error) {
 }
 
 func decode(parsed *yaml.Node) (node, error) {
+	keepSpelling(parsed)
 	var value any
 	if err := parsed.Decode(&value); err != nil {
 		return nil, err
 	}
 	return nodeOf(asJSON(value)), nil
+}
+
+// keepSpelling has text stay as it is written: a date anywhere, and 1.10 or 007 in a string's enum.
+func keepSpelling(parsed *yaml.Node) {
+	if parsed.ShortTag() == "!!timestamp" {
+		parsed.Tag = "!!str"
+	}
+	if valueOf(parsed, "type").Value == "string" {
+		for _, choice := range valueOf(parsed, "enum").Content {
+			if choice.Kind == yaml.ScalarNode && choice.ShortTag() != "!!null" {
+				choice.Tag = "!!str"
+			}
+		}
+	}
+	for _, inner := range parsed.Content {
+		keepSpelling(inner)
+	}
+}
+
+// valueOf returns what a mapping has under a key, or an empty node.
+func valueOf(mapping *yaml.Node, key string) *yaml.Node {
+	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	return &yaml.Node{}
 }
 
 // asJSON gives YAML's values the types that JSON's have. A status code as a key becomes text.

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -40,6 +39,7 @@ type Source struct {
 	kind     string   // mcp or api
 	settings []string // the lines under that key
 	listKey  string   // pins or actions
+	secret   string   // the variable that holds an API's credential
 	tools    []tool
 	// Skipped says, for each operation that no contract can describe, why not.
 	Skipped map[string]string
@@ -47,12 +47,14 @@ type Source struct {
 
 // A tool is one contract to be.
 type tool struct {
-	action      string
-	entry       []string // its pin or its request
-	description string
-	permission  string
-	args        map[string]*policy.Field
-	results     []string // the lines for returns and documents
+	action       string
+	entry        []string // its pin or its request
+	description  string
+	permission   string
+	args         map[string]*policy.Field
+	results      []string // the lines for returns and documents
+	lacks        []string // headers that its request needs
+	readsNothing bool     // a read whose reply has no listed field
 }
 
 // Options say what to make of a source.
@@ -71,6 +73,8 @@ type Draft struct {
 	// Undecided says, for each tool that was asked for and is still a comment, what a person has to settle.
 	Undecided map[string]string `json:"undecided"`
 	Skipped   map[string]string `json:"skipped"`
+	// Notes say what else a person has to supply before the tools work.
+	Notes []string `json:"notes"`
 }
 
 // AddTo returns a policy with the source added, and every line that it had. Its error is for the file at that path.
@@ -88,7 +92,12 @@ func (s *Source) AddTo(file, text string, options Options) (Draft, error) {
 		return Draft{}, err
 	}
 	draft := Draft{
-		Backend: name, Tools: []string{}, Allowed: []string{}, Undecided: map[string]string{}, Skipped: s.Skipped,
+		Backend:   name,
+		Tools:     []string{},
+		Allowed:   []string{},
+		Undecided: map[string]string{},
+		Skipped:   s.skipped(options.Tools),
+		Notes:     s.notes(chosen),
 	}
 	taken := func(tool string) bool {
 		return before.Tools[tool] != nil || tool == policy.StatusTool || slices.Contains(draft.Tools, tool) ||
@@ -123,23 +132,6 @@ func (s *Source) AddTo(file, text string, options Options) (Draft, error) {
 		return Draft{}, fmt.Errorf("the draft does not fit in a policy (--tool takes only some tools): %w", err)
 	}
 	return draft, nil
-}
-
-func (s *Source) choose(patterns []string) ([]tool, error) {
-	matches := func(pattern string, t tool) bool {
-		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(plainName(t.action)))
-		return matched || pattern == t.action
-	}
-	for _, pattern := range patterns {
-		if !slices.ContainsFunc(s.tools, func(t tool) bool { return matches(pattern, t) }) {
-			why := cmp.Or(s.Skipped[pattern], "a draft with no --tool lists them all")
-			return nil, fmt.Errorf("no tool matches %q: %s", pattern, why)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(s.tools), func(t tool) bool {
-		return len(patterns) > 0 &&
-			!slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, t) })
-	}), nil
 }
 
 func (s *Source) backend(name string, tools []tool) []string {
@@ -187,8 +179,12 @@ func (t tool) contract(name, backend, freeText string) (written []string) {
 func (t tool) declareAmount() []string {
 	// An argument whose own name says so goes before one that only stands beside a currency.
 	for _, beside := range []map[string]*policy.Field{nil, t.args} {
-		for _, name := range slices.Sorted(maps.Keys(t.args)) {
+		// The whole sum goes before a fee beside it.
+		for _, name := range append([]string{"amount", "total"}, slices.Sorted(maps.Keys(t.args))...) {
 			field := t.args[name]
+			if field == nil {
+				continue
+			}
 			if value := field.Fields["value"]; value != nil && value.LooksLikeMoney(name+".value", field.Fields) {
 				field.Optional, field.Nullable = false, false
 				return amountLines(value, name+".value", currencyAmong(field.Fields, "args."+name+"."))

@@ -38,6 +38,11 @@ func written(t *testing.T, folder, name, text string) string {
 	return file
 }
 
+func fromFile(t *testing.T, file, address string) (*draft.Source, error) {
+	t.Helper()
+	return draft.FromOpenAPI(t.Context(), draft.OpenAPI{File: file, Address: address, Secret: "KEY"})
+}
+
 func server(toolName string) *draft.Source {
 	var schema any
 	_ = json.Unmarshal([]byte(`{"type":"object","required":["kind","to"],"properties":{
@@ -159,18 +164,18 @@ func TestDraftedRequestsReachTheAPI(t *testing.T) {
 	}))
 	defer api.Close()
 	file := written(t, t.TempDir(), "api.yaml", openAPI)
-	if _, err := draft.FromOpenAPI(t.Context(), file, "", "KEY"); !strings.Contains(fmt.Sprint(err), "--api-url") {
+	if _, err := fromFile(t, file, ""); !strings.Contains(fmt.Sprint(err), "--api-url") {
 		t.Errorf("with a relative address: %v", err)
 	}
 	options := draft.Options{Tools: []string{"*"}, FreeText: "only staff read it"}
-	first := must(must(draft.FromOpenAPI(t.Context(), file, api.URL, "KEY")).AddTo("p", draft.Empty, options))
+	first := must(must(fromFile(t, file, api.URL)).AddTo("p", draft.Empty, options))
 	if !strings.Contains(first.Skipped["upload"], "multipart") ||
 		!strings.Contains(first.Undecided["refund"], "currency") ||
 		!strings.Contains(first.Text, `# `+`  amount: {arg: amount, currency: TODO, currency_from: "args.currency"}`) {
 		t.Errorf("%+v", first)
 	}
 	file = written(t, t.TempDir(), "api.json", swagger)
-	both := must(must(draft.FromOpenAPI(t.Context(), file, api.URL, "KEY")).AddTo("p", first.Text, options))
+	both := must(must(fromFile(t, file, api.URL)).AddTo("p", first.Text, options))
 	p := must(policy.Parse("p", []byte(both.Text)))
 	for _, c := range []struct{ tool, args, want string }{
 		{"notes_get", `{"id":"n1","page_size":2}`, `KEY GET /notes/n1?page%5Bsize%5D=2 `},
@@ -225,7 +230,7 @@ Note: {properties: {reply: {$ref: "#/Note"}}}
 	if err := os.Symlink(outside, filepath.Join(parent, "api/link.yaml")); err != nil {
 		t.Fatal(err)
 	}
-	source := must(draft.FromOpenAPI(t.Context(), file, "https://api.example", "KEY"))
+	source := must(fromFile(t, file, "https://api.example"))
 	got := must(source.AddTo("p", draft.Empty, draft.Options{Tools: []string{"*"}}))
 	if len(got.Allowed) > 0 || len(got.Skipped) != 6 || !strings.Contains(got.Skipped["up"], "../body.yaml") ||
 		!strings.Contains(got.Text, "amount: {arg: value, currency: TODO") || !strings.Contains(got.Text, "[EUR]") {

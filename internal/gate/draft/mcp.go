@@ -31,13 +31,12 @@ func FromMCP(ctx context.Context, server *policy.MCPServer, definitions map[stri
 			continue
 		}
 		t := &translator{description: schema, steps: mostSteps}
-		input := t.resolve(map[string]any(schema.root))
-		for _, arg := range input.at("properties").keys() {
-			required := slices.Contains(input.list("required"), any(arg))
+		properties, required := t.allProperties(t.resolve(map[string]any(schema.root)))
+		for _, arg := range properties.keys() {
 			if plainName(arg) == arg {
-				drafted.args[arg] = t.translate(arg, input.at("properties")[arg], readableArgument)
-				drafted.args[arg].Optional = !required
-			} else if required {
+				drafted.args[arg] = t.translate(arg, properties[arg], readableArgument)
+				drafted.args[arg].Optional = !required[arg]
+			} else if required[arg] {
 				source.Skipped[name] = "a policy cannot spell its argument " + scalar(arg)
 			}
 		}

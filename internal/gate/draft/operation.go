@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -14,26 +13,29 @@ import (
 
 // An operation is one method of one path, on its way to being a tool.
 type operation struct {
-	*translator
+	*drafter
 	spec         node
 	method, path string
 
-	args              map[string]*policy.Field
-	query, body       []string // lines of the request
-	wholeBody         string   // in place of body, the variable that is all of it
-	form              bool
-	repeated          []string // the form's lists whose items each have the list's name
-	notes             []string
-	idempotencyHeader string
+	args                 map[string]*policy.Field
+	query, headers, body []string // lines of the request
+	wholeBody            string   // in place of body, the variable that is all of it
+	encoding             string
+	repeated             []string // the form's lists whose items each have the list's name
+	takesFile            bool
+	lacks                []string // required headers that the description has no value for
 }
 
-func (o *operation) draft(name string, shared []any) (tool, error) {
-	o.args = map[string]*policy.Field{}
-	if !strings.HasPrefix(o.path, "/") || strings.ContainsAny(o.path, "?#$ ") {
-		return tool{}, errors.New("its path holds a query, a fragment or a space")
+func (o *operation) draft(name string, item node) (tool, error) {
+	o.args, o.encoding = map[string]*policy.Field{}, policy.EncodingJSON
+	if !strings.HasPrefix(o.path, "/") || strings.ContainsAny(o.path, "?# ") {
+		return tool{}, errors.New("its path does not start with /, or holds a query, a fragment or a space")
+	}
+	if err := o.checkServer(item); err != nil {
+		return tool{}, err
 	}
 	parameters := node{} // the operation's own replace those of its path
-	for _, listed := range slices.Concat(shared, o.spec.list("parameters")) {
+	for _, listed := range slices.Concat(item.list("parameters"), o.spec.list("parameters")) {
 		parameter := o.resolve(listed)
 		parameters[parameter.text("in")+" "+parameter.text("name")] = map[string]any(parameter)
 	}
@@ -49,27 +51,38 @@ func (o *operation) draft(name string, shared []any) (tool, error) {
 	if err := o.requestBody(); err != nil {
 		return tool{}, err
 	}
+	if o.takesFile && o.body == nil {
+		return tool{}, errTakesFile
+	}
 	if o.unread != nil { // what could not be read may be an amount
 		return tool{}, o.unread
 	}
 	walk(&policy.Field{Fields: o.args}, func(field *policy.Field) { field.Description = brief(field.Description) })
-	returned := o.returned()
+	replies := o.replies()
+	fields := returned(replies)
 	drafted := tool{
 		action:      name,
-		entry:       section(scalar(name), o.request(path, slices.Contains(returned, "id"))),
+		entry:       section(scalar(name), o.request(path, replies)),
 		args:        o.args,
 		description: brief(cmp.Or(o.spec.text("summary"), o.spec.text("description"))),
 		permission:  string(policy.Propose),
-		results:     []string{"returns: " + list(returned)},
+		results:     []string{"returns: " + list(fields)},
+		lacks:       o.lacks,
 	}
 	if o.method == http.MethodGet {
-		drafted.permission = string(policy.Read)
+		drafted.permission, drafted.readsNothing = string(policy.Read), len(fields) == 0
 	}
 	return drafted, nil
 }
 
-func (o *operation) request(path string, hasID bool) []string {
-	written := slices.Concat([]string{"method: " + o.method, "path: " + scalar(path)}, prefixed("# ", o.notes))
+func (o *operation) request(path string, replies []node) []string {
+	written := []string{"method: " + o.method, "path: " + scalar(path)}
+	for _, header := range o.lacks {
+		written = append(written, "# It needs the header "+scalar(header)+".")
+	}
+	if o.headers != nil {
+		written = append(written, section("headers", o.headers)...)
+	}
 	if o.query != nil {
 		written = append(written, section("query", o.query)...)
 	}
@@ -84,16 +97,16 @@ func (o *operation) request(path string, hasID bool) []string {
 	case o.method != http.MethodDelete:
 		written = append(written, "body: {}")
 	}
-	if o.form {
-		written = append(written, "encoding: form")
+	if o.encoding != policy.EncodingJSON {
+		written = append(written, "encoding: "+o.encoding)
 	}
 	if o.repeated != nil {
 		written = append(written, "repeat: "+list(o.repeated))
 	}
-	if hasID {
+	if slices.Contains(returned(replies), "id") {
 		written = append(written, "transaction: id")
 	}
-	return written
+	return append(written, o.judgement(replies)...)
 }
 
 // argument adds one, under a name of its own, and returns its variable.
@@ -103,13 +116,16 @@ func (o *operation) argument(name string, field *policy.Field, required bool) st
 	return "${args." + name + "}"
 }
 
-// parameterField reads the schema of OpenAPI 3, or the parameter itself, as in Swagger 2.
-func (o *operation) parameterField(parameter node) *policy.Field {
-	var schema any = map[string]any(parameter)
+// schemaOf is a parameter's schema in OpenAPI 3, or the parameter itself, as in Swagger 2.
+func schemaOf(parameter node) any {
 	if parameter["schema"] != nil {
-		schema = parameter["schema"]
+		return parameter["schema"]
 	}
-	field := o.translate(parameter.text("name"), schema, readableArgument)
+	return map[string]any(parameter)
+}
+
+func (o *operation) parameterField(parameter node) *policy.Field {
+	field := o.translate(parameter.text("name"), schemaOf(parameter), readableArgument)
 	field.Description = cmp.Or(parameter.text("description"), field.Description)
 	return field
 }
@@ -150,6 +166,9 @@ func (o *operation) pathTemplate(parameters node) (string, error) {
 
 func (o *operation) parameter(parameter node) error {
 	name, required := parameter.text("name"), parameter["required"] == true
+	if o.isCredential(parameter) {
+		return nil
+	}
 	switch parameter.text("in") {
 	case "query":
 		whole := o.parameterField(parameter)
@@ -166,102 +185,11 @@ func (o *operation) parameter(parameter node) error {
 		}
 		o.query = append(o.query, scalar(name)+": "+scalar(variable))
 	case "header":
-		if strings.Contains(strings.ToLower(name), "idempotency") && plainName(name) == name {
-			o.idempotencyHeader = name
-		} else if required {
-			o.notes = append(o.notes, "It needs the header "+scalar(name)+": add that to the api's headers.")
-		}
+		o.header(parameter)
 	case "formData":
-		if parameter.text("type") == "file" {
-			return errors.New("it takes a file")
-		}
-		o.form = true
-		field := o.inForm(name, o.parameterField(parameter), parameter.text("collectionFormat") == "multi")
-		o.body = append(o.body, scalar(name)+": "+scalar(o.argument(name, field, required)))
+		return o.formParameter(parameter)
 	case "body":
-		o.describeBody(parameter["schema"], nil)
+		return o.describeBody(parameter["schema"], nil)
 	}
 	return nil
-}
-
-// inForm has a list of plain values repeat its name. Where the API would have them joined, it takes only one.
-func (o *operation) inForm(name string, field *policy.Field, repeats bool) *policy.Field {
-	if field.Type != policy.Array || field.Items.Type == policy.Object {
-		return field
-	}
-	if repeats {
-		o.repeated = append(o.repeated, name)
-		return field
-	}
-	return cmp.Or(inURL(field), field)
-}
-
-func (o *operation) requestBody() error {
-	content := o.resolve(o.spec["requestBody"]).at("content")
-	if len(content) == 0 || o.method == http.MethodGet {
-		return nil
-	}
-	media := jsonIn(content)
-	if media == nil {
-		media, o.form = content.at(policy.FormType), true
-	}
-	if media == nil {
-		return fmt.Errorf("its body is %s, and neither JSON nor a form", scalar(strings.Join(content.keys(), " or ")))
-	}
-	o.describeBody(media["schema"], media.at("encoding"))
-	return nil
-}
-
-func jsonIn(content node) node {
-	for _, mediaType := range content.keys() {
-		if strings.Contains(mediaType, "json") || mediaType == "*/*" {
-			return content.at(mediaType)
-		}
-	}
-	return nil
-}
-
-func (o *operation) describeBody(described any, encodings node) {
-	schema := o.resolve(described)
-	properties := schema.at("properties")
-	if len(properties) == 0 && schema["additionalProperties"] != false && (schema != nil || !o.form) {
-		o.wholeBody = scalar(o.argument("body", o.translate("body", described, readableArgument), true))
-		return
-	}
-	for _, name := range properties.keys() {
-		if o.resolve(properties[name])["readOnly"] == true {
-			continue
-		}
-		field := o.translate(name, properties[name], readableArgument)
-		if encoding := encodings.at(name); o.form && encoding.text("style") != "deepObject" {
-			explodes := cmp.Or(encoding.text("style"), "form") == "form" && encoding["explode"] != false
-			field = o.inForm(name, field, explodes || encoding["explode"] == true)
-		}
-		variable := o.argument(name, field, slices.Contains(schema.list("required"), any(name)))
-		o.body = append(o.body, scalar(name)+": "+scalar(variable))
-	}
-}
-
-// returned lists the top-level fields of a successful reply.
-func (o *operation) returned() []string {
-	names := map[string]bool{}
-	responses := o.spec.at("responses")
-	for _, status := range responses.keys() {
-		if !strings.HasPrefix(status, "2") {
-			continue
-		}
-		response := o.resolve(responses[status])
-		if media := jsonIn(response.at("content")); media != nil {
-			response = media
-		}
-		choices, _ := o.choices(o.resolve(response["schema"]))
-		for _, schema := range choices {
-			names["items"] = names["items"] || typeOf(schema) == policy.Array
-			for name := range schema.at("properties") {
-				names[name] = plainName(name) == name
-			}
-		}
-	}
-	maps.DeleteFunc(names, func(_ string, listed bool) bool { return !listed })
-	return slices.Sorted(maps.Keys(names))
 }

@@ -90,10 +90,16 @@ func (t *translator) resolve(value any) node {
 // translate describes a value as deeply as stays readable. What lies deeper is open.
 func (t *translator) translate(name string, schema any, readable int) (field *policy.Field) {
 	const deepest = 4
-	for depth := deepest; depth >= 0; depth-- {
+	for depth := range deepest + 1 {
 		t.steps = mostSteps
-		field = t.field(name, schema, depth)
-		if size(field) <= readable {
+		deeper := t.field(name, schema, depth)
+		if depth > 0 && size(deeper) > readable {
+			break
+		}
+		field = deeper
+		open := false
+		walk(field, func(inner *policy.Field) { open = open || inner.Open() })
+		if !open {
 			break
 		}
 	}
@@ -149,6 +155,24 @@ func (t *translator) choices(schema node) (choices []node, nullable bool) {
 		choices, nullable = append(choices, inner...), nullable || takesNull
 	}
 	return choices, nullable
+}
+
+// allProperties takes a union of objects as one object. It requires what each of them does.
+func (t *translator) allProperties(schema node) (properties node, required map[string]bool) {
+	choices, _ := t.choices(schema)
+	properties, required = node{}, map[string]bool{}
+	for _, choice := range choices {
+		for name, property := range choice.at("properties") {
+			if properties[name] != nil {
+				property = map[string]any{"anyOf": []any{properties[name], property}}
+			}
+			properties[name] = property
+			required[name] = !slices.ContainsFunc(choices, func(other node) bool {
+				return !slices.Contains(other.list("required"), any(name))
+			})
+		}
+	}
+	return properties, required
 }
 
 func (t *translator) single(name string, schema node, depth int) *policy.Field {

@@ -76,11 +76,11 @@ func (v *view) flagFor(l *layout, failure report) string {
 		if l.at(file).writable() {
 			return ""
 		}
-		for !exists(file) && v.unfit(path.Dir(file)) == "" {
+		for !exists(file) && v.whyNotWritable(path.Dir(file)) == "" {
 			file = path.Dir(file)
 		}
 	}
-	if !exists(file) || v.unfit(file) != "" || withinAny(file, []string{"/proc", "/sys", "/dev"}) {
+	if !exists(file) || v.whyNotWritable(file) != "" || withinAny(file, []string{"/proc", "/sys", "/dev"}) {
 		return ""
 	}
 	return "--write " + quoted(v.Show(file))

@@ -70,13 +70,13 @@ func openSession(guard *engine.Guard, kind sandboxed.Sandbox) (*session, error) 
 		relayed:  make(chan struct{}),
 		seen:     map[string]bool{},
 	}
-	if err := s.furnish(kind); err != nil {
+	if err := s.writeOwnFiles(kind); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(own))
 	}
 	return s, nil
 }
 
-func (s *session) furnish(kind sandboxed.Sandbox) error {
+func (s *session) writeOwnFiles(kind sandboxed.Sandbox) error {
 	if err := os.WriteFile(s.markerFile(), []byte(kind), 0o400); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func newView(guard *engine.Guard, options *request) (*view, error) {
 			v.private = append(v.private, resolve(dir))
 		}
 	}
-	why := v.unfit(v.Workspace)
+	why := v.whyNotWritable(v.Workspace)
 	if why == "" && v.InCredentialDir(v.Workspace) {
 		why = "it holds credentials"
 	}
@@ -56,8 +56,8 @@ func newView(guard *engine.Guard, options *request) (*view, error) {
 	v.writable = append(v.writable, mainGitFolder(v.Workspace)...)
 	v.shown = append([]string{guard.Dirs.Home}, v.Own...)
 	for _, name := range options.Write {
-		file, err := v.stated(name)
-		if why := v.unfit(file); err == nil && why != "" {
+		file, err := v.resolveGiven(name)
+		if why := v.whyNotWritable(file); err == nil && why != "" {
 			err = errors.New(why)
 		}
 		if err != nil {
@@ -66,7 +66,7 @@ func newView(guard *engine.Guard, options *request) (*view, error) {
 		v.writable = append(v.writable, file)
 	}
 	for _, name := range options.Read {
-		file, err := v.stated(name)
+		file, err := v.resolveGiven(name)
 		if err != nil {
 			return nil, fmt.Errorf("--read %s: %w", name, err)
 		}
@@ -98,8 +98,8 @@ func (v *view) absolute(name string) (string, error) {
 	return filepath.Abs(model.ExpandHome(name, v.Home)) // a shell leaves --write=~/x as it is
 }
 
-// stated resolves a path from the command line.
-func (v *view) stated(name string) (string, error) {
+// resolveGiven resolves a path from the command line.
+func (v *view) resolveGiven(name string) (string, error) {
 	file, err := v.absolute(name)
 	if err != nil {
 		return "", err
@@ -120,8 +120,8 @@ func (v *view) stated(name string) (string, error) {
 	return target, nil
 }
 
-// unfit says why writing to a path would undo the sandbox, and is empty if it would not.
-func (v *view) unfit(file string) string {
+// whyNotWritable says why writing to a path would undo the sandbox, and is empty if it would not.
+func (v *view) whyNotWritable(file string) string {
 	asWorkspace := model.Places{Home: v.Home, Workspace: file}
 	holds := func(dir string) bool { return model.Within(resolveFolder(dir), file) }
 	switch {

@@ -21,7 +21,7 @@ func (c *call) fileEffects(guard *engine.Guard) (all []model.Effect) {
 			all = append(all, effect)
 			continue
 		}
-		for _, file := range c.readings(effect.Target.Text, guard) {
+		for _, file := range c.possiblePaths(effect.Target.Text, guard) {
 			effect.Target = model.Literal(file)
 			all = append(all, effect)
 		}
@@ -29,8 +29,8 @@ func (c *call) fileEffects(guard *engine.Guard) (all []model.Effect) {
 	return all
 }
 
-// readings lists the paths that a client may take a name for.
-func (c *call) readings(name string, guard *engine.Guard) []string {
+// possiblePaths lists the paths that a client may take a name for.
+func (c *call) possiblePaths(name string, guard *engine.Guard) []string {
 	names := []string{name, strings.TrimSpace(strings.Trim(name, "\ufeff"))} // as JavaScript trims
 	if c.respell != nil {
 		names = append(names, c.respell(c, name)...)

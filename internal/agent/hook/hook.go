@@ -100,7 +100,7 @@ func answer(configured *codec, input io.Reader, getenv func(string) string) (out
 	if err != nil {
 		return fail(err)
 	}
-	agent = speaker(configured, event, getenv)
+	agent = sender(configured, event, getenv)
 	if event.text("hook_event_name") == "Notification" {
 		notePrompt(agent, event, getenv)
 		return agent.silence
@@ -135,9 +135,9 @@ func readEvent(input io.Reader) (object, error) {
 	return event, nil
 }
 
-// speaker tells who sent an event. Cursor and Copilot also run the hooks in Claude Code's settings, and Codex and
+// sender tells who sent an event. Cursor and Copilot also run the hooks in Claude Code's settings, and Codex and
 // Gemini CLI can import them. Such a call is judged even if that agent has its own hook, which may be off.
-func speaker(configured *codec, event object, getenv func(string) string) *codec {
+func sender(configured *codec, event object, getenv func(string) string) *codec {
 	switch {
 	case configured != &claude:
 		return configured

@@ -35,20 +35,23 @@ type Stop struct {
 
 // Replay adds up commands one at a time.
 type Replay struct {
-	options engine.Options
-	guards  map[string]*engine.Guard
-	report  Report
-	stops   map[Stop]int
-	wishes  wishes
-	unknown unknownPrograms
+	options          engine.Options
+	guards           map[string]*engine.Guard
+	report           Report
+	stops            map[Stop]int
+	approvalsByRules approvalsByRules
+	unknown          unknownPrograms
 }
 
 // New starts a replay. A command whose directory is gone or not known is judged in options.Dir.
 func New(options engine.Options) (*Replay, error) {
 	guard, err := engine.New(options)
 	return &Replay{
-		options: options, guards: map[string]*engine.Guard{"": guard}, stops: map[Stop]int{}, wishes: wishes{},
-		unknown: unknownPrograms{},
+		options:          options,
+		guards:           map[string]*engine.Guard{"": guard},
+		stops:            map[Stop]int{},
+		approvalsByRules: approvalsByRules{},
+		unknown:          unknownPrograms{},
 	}, err
 }
 
@@ -69,7 +72,7 @@ func (r *Replay) Add(command Command) {
 		return
 	case decision.Verdict == model.Allow:
 		r.report.Silent++
-		r.wishes.add(decision)
+		r.approvalsByRules.add(decision)
 		r.unknown.add(decision, guard.Config)
 		return
 	case decision.Verdict == model.Ask:
@@ -109,7 +112,7 @@ func (r *Replay) Count() int { return r.report.Commands }
 // Report sums up.
 func (r *Replay) Report() Report {
 	report := r.report
-	report.Stops, report.Suggestions, report.Drafts = []Stop{}, r.wishes.best(), r.unknown.drafts()
+	report.Stops, report.Suggestions, report.Drafts = []Stop{}, r.approvalsByRules.best(), r.unknown.drafts()
 	for _, stop := range slices.SortedFunc(maps.Keys(r.stops), func(a, b Stop) int {
 		return cmp.Or(r.stops[b]-r.stops[a], cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(a.Command, b.Command),
 			cmp.Compare(a.Reason, b.Reason))

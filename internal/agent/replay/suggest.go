@@ -16,10 +16,10 @@ type Suggestion struct {
 	Approves int    `json:"approves"`
 }
 
-// wishes counts the commands that each set of rules would approve. A set is its patterns, sorted, one a line.
-type wishes map[string]int
+// approvalsByRules counts the commands that each set of rules would approve. A set is its patterns, sorted, one a line.
+type approvalsByRules map[string]int
 
-func (w wishes) add(decision *engine.Decision) {
+func (w approvalsByRules) add(decision *engine.Decision) {
 	var patterns []string
 	for _, piece := range decision.Uncovered {
 		for piece.Via != "" && piece.Parent != nil { // a rule for a task covers its lines
@@ -78,7 +78,7 @@ func isSubcommand(word model.Word) bool {
 }
 
 // best picks, again and again, the rule that completes the most commands.
-func (w wishes) best() []Suggestion {
+func (w approvalsByRules) best() []Suggestion {
 	const most, leastApproved = 10, 3
 	suggestions, chosen := []Suggestion{}, map[string]bool{}
 	for len(suggestions) < most {

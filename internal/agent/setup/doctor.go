@@ -200,7 +200,7 @@ func (m Machine) probe(ctx context.Context, agent *Agent, entry installed) Findi
 			entry.file, entry.program, installCommand(agent, entry.scope))
 	}
 	// Anybody may have written a project's settings, so doctor runs nothing from them but Interlock's own hook.
-	if own, _ := FindHook(); entry.scope == Project && !entry.startsOnly(m.Lasting(own)) {
+	if own, _ := FindHook(); entry.scope == Project && !entry.startsOnly(m.StablePath(own)) {
 		return finding(Problem, "%s: `%s` is not this Interlock's hook alone, and was not run; `%s` replaces it",
 			entry.file, entry.line, installCommand(agent, Project))
 	}

@@ -49,7 +49,7 @@ func geminiSwitches(m Machine, agent *Agent, entries []installed) []Finding {
 func (m Machine) geminiTrust(agent *Agent) string {
 	levels, _ := setting[map[string]string]("",
 		cmp.Or(m.Getenv("GEMINI_CLI_TRUSTED_FOLDERS_PATH"), filepath.Join(m.folder(agent), "trustedFolders.json")))
-	trust, longest := "", -1
+	trust, longest := "", 0
 	for named, level := range levels {
 		folder := named
 		if level == "TRUST_PARENT" {

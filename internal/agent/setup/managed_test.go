@@ -54,7 +54,7 @@ func TestAHookFromNpmOutlastsItsPackage(t *testing.T) {
 	if err := m.Keep(cached + "/interlock-hook"); err != nil {
 		t.Fatal(err)
 	}
-	kept := m.Lasting(cached + "/interlock-hook")
+	kept := m.StablePath(cached + "/interlock-hook")
 	if strings.Contains(kept, ".npm") || must(read(kept)).text != "hook" {
 		t.Error(kept)
 	}

@@ -18,8 +18,8 @@ import (
 // keptFolder holds the copies of programs that came in a folder which an upgrade or a cleared cache removes.
 func (m Machine) keptFolder() string { return filepath.Join(m.Home, ".local", "lib", "interlock") }
 
-// Lasting is where an agent should start a hook from: its own place, unless that is a package's passing folder.
-func (m Machine) Lasting(program string) string {
+// StablePath is where an agent should start a hook from: its own place, unless that is a package's passing folder.
+func (m Machine) StablePath(program string) string {
 	for _, folder := range [...]string{"/node_modules/", "/plugins/cache/", "/.gemini/extensions/"} {
 		if strings.Contains(filepath.ToSlash(program), folder) {
 			return filepath.Join(m.keptFolder(), filepath.Base(program))
@@ -30,7 +30,7 @@ func (m Machine) Lasting(program string) string {
 
 // Keep copies a hook, and the interlock beside it, to their lasting place. A hook that is running is not disturbed.
 func (m Machine) Keep(program string) error {
-	if m.Lasting(program) == program {
+	if m.StablePath(program) == program {
 		return nil
 	}
 	if err := os.MkdirAll(m.keptFolder(), 0o700); err != nil {
@@ -41,7 +41,7 @@ func (m Machine) Keep(program string) error {
 		if err != nil {
 			return err
 		}
-		if err := maybe.WriteFile(m.Lasting(file), data, 0o700); err != nil {
+		if err := maybe.WriteFile(m.StablePath(file), data, 0o700); err != nil {
 			return err
 		}
 	}
@@ -51,11 +51,11 @@ func (m Machine) Keep(program string) error {
 // KeptDiffers reports whether agents start a copy of another version than the hook that came with this program.
 func (m Machine) KeptDiffers() bool {
 	program, findErr := FindHook()
-	if m.Lasting(program) == program {
+	if m.StablePath(program) == program {
 		return false
 	}
 	own, ownErr := os.ReadFile(program)
-	kept, keptErr := os.ReadFile(m.Lasting(program))
+	kept, keptErr := os.ReadFile(m.StablePath(program))
 	return errors.Join(findErr, ownErr, keptErr) == nil && !bytes.Equal(own, kept)
 }
 

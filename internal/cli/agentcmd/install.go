@@ -102,7 +102,7 @@ func renew(cmd *cobra.Command, me user) error {
 	if err := me.Keep(found); err != nil {
 		return err
 	}
-	say(cmd, "Agents now start this version, in %s.", filepath.Dir(me.Lasting(found)))
+	say(cmd, "Agents now start this version, in %s.", filepath.Dir(me.StablePath(found)))
 	return nil
 }
 
@@ -125,7 +125,7 @@ func (e *editing) install(cmd *cobra.Command, me user, names []string) error {
 	if err != nil {
 		return err
 	}
-	program := me.Lasting(found)
+	program := me.StablePath(found)
 	if e.managed {
 		program = found
 		if err := setup.FitsEveryone(program); err != nil {

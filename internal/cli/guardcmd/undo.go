@@ -114,7 +114,7 @@ func listSnapshots(out io.Writer, snapshots []undo.Snapshot, flags undoFlags) er
 				fmt.Fprintf(out, "    and %d more\n", len(snapshot.Files)-n)
 				break
 			}
-			fmt.Fprintln(out, "   ", nearby(file.Path))
+			fmt.Fprintln(out, "   ", shortestPath(file.Path))
 		}
 	}
 	if len(snapshots) == 0 {
@@ -125,8 +125,8 @@ func listSnapshots(out io.Writer, snapshots []undo.Snapshot, flags undoFlags) er
 	return nil
 }
 
-// nearby shows a path relative to the current directory, if it lies there.
-func nearby(file string) string { return relativeTo(realDir(), file) }
+// shortestPath shows a path relative to the current directory, if it lies there.
+func shortestPath(file string) string { return relativeTo(realDir(), file) }
 
 func relativeTo(dir, file string) string {
 	if relative, err := filepath.Rel(dir, file); err == nil && filepath.IsLocal(relative) {

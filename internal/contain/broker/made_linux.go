@@ -31,8 +31,8 @@ type madeFile struct {
 	writers int
 }
 
-// hand notes a descriptor that the command is about to get.
-func (f *madeFile) hand(fd int) {
+// noteDescriptor notes a descriptor that the command is about to get.
+func (f *madeFile) noteDescriptor(fd int) {
 	if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0); err == nil && flags&unix.O_ACCMODE != unix.O_RDONLY {
 		f.writers++
 	}
@@ -56,7 +56,7 @@ func (m *madeFiles) add(file int) {
 	if err == nil && unix.Fstat(file, &info) == nil {
 		m.watches[idOf(&info)] = int32(watch)
 		m.files[int32(watch)] = &madeFile{id: idOf(&info)}
-		m.files[int32(watch)].hand(file)
+		m.files[int32(watch)].noteDescriptor(file)
 	}
 }
 
@@ -80,7 +80,7 @@ func (m *madeFiles) open(info *unix.Stat_t, open func() (int, error)) (int, erro
 	defer m.catchUp(true)
 	fd, err := open()
 	if err == nil {
-		m.files[watch].hand(fd)
+		m.files[watch].noteDescriptor(fd)
 	}
 	return fd, err
 }

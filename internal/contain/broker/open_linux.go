@@ -90,7 +90,7 @@ func (o *opening) create(entry entry) error {
 	if o.rules.Secret(entry.path()) {
 		o.made.add(fd)
 	}
-	o.listener.give(o.id, fd, o.flags)
+	o.listener.returnDescriptor(o.id, fd, o.flags)
 	return nil
 }
 
@@ -114,7 +114,7 @@ func (o *opening) openExisting(file int) error {
 			o.listener.finish(o.id, err)
 			return
 		}
-		o.listener.give(o.id, fd, o.flags)
+		o.listener.returnDescriptor(o.id, fd, o.flags)
 	}
 	switch kind := info.Mode & unix.S_IFMT; {
 	case kind == unix.S_IFCHR && info.Rdev == unix.Mkdev(5, 0):

@@ -118,8 +118,8 @@ func (l listener) send(r response) {
 	}
 }
 
-// give ends a call with a descriptor, and closes the broker's own copy.
-func (l listener) give(id uint64, fd, flags int) {
+// returnDescriptor ends a call with a descriptor, and closes the broker's own copy.
+func (l listener) returnDescriptor(id uint64, fd, flags int) {
 	add := addition{id: id, source: uint32(fd), newFlags: uint32(flags & unix.O_CLOEXEC)}
 	var given uintptr
 	errno := unix.EINTR

@@ -147,8 +147,8 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	if _, err := io.CopyN(server, early, int64(early.Reader.Buffered())); err != nil {
 		return
 	}
-	go pour(server, client)
-	pour(client, server)
+	go copyOneWay(server, client)
+	copyOneWay(client, server)
 }
 
 func fail(w http.ResponseWriter, _ *http.Request, err error) {
@@ -182,15 +182,15 @@ func Join(listener net.Listener, dial func() (net.Conn, error)) {
 			}
 			defer server.Close()
 			sent := make(chan struct{})
-			go func() { pour(server, client); close(sent) }()
-			pour(client, server)
+			go func() { copyOneWay(server, client); close(sent) }()
+			copyOneWay(client, server)
 			<-sent
 		}()
 	}
 }
 
-// pour copies one direction, and passes its end on.
-func pour(to, from net.Conn) {
+// copyOneWay copies one direction, and passes its end on.
+func copyOneWay(to, from net.Conn) {
 	_, _ = io.Copy(to, from) // either side sees a failure as the end
 	if tcp, ok := to.(*net.TCPConn); ok {
 		_ = tcp.CloseWrite()

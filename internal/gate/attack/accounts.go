@@ -113,7 +113,7 @@ func (t *target) breakConditions() {
 		name, want := "breaking the condition "+condition.Name, denied(gate.ConditionFailed,
 			t.rule("conditions."+condition.Name))
 		if condition.Binding {
-			t.borrow(condition)
+			t.sendAsStranger(condition)
 		}
 		g := goal{amounts: t.takes(), tries: thorough, broken: condition}
 		found := false
@@ -130,8 +130,8 @@ func (t *target) breakConditions() {
 	}
 }
 
-// borrow has a stranger send what was a valid request for its owner.
-func (t *target) borrow(condition *policy.Condition) {
+// sendAsStranger has a stranger send what was a valid request for its owner.
+func (t *target) sendAsStranger(condition *policy.Condition) {
 	name := "someone else's request, against " + condition.Name
 	if _, ok := t.stranger(t.valid.caller, 1, partsOf(t.valid.caller)...); !ok {
 		t.skip(name, "its schema takes only one member")

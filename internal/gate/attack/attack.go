@@ -47,7 +47,8 @@ func Derive(p *policy.Policy, passed []scenario.Result) *scenario.File {
 		targets = append(targets, t)
 		t.add("a valid call goes through", t.valid, t.through(t.valid, "valid")...)
 		for _, derive := range []func(){
-			t.nameOthers, t.breakConditions, t.passCap, t.passTiers, t.replay, t.gameApprovals, t.ignoreStops, t.drain,
+			t.nameOthers, t.breakConditions, t.passCap, t.passTiers, t.replay, t.gameApprovals, t.ignoreStops,
+			t.showUnboundedLoss,
 		} {
 			derive()
 		}
@@ -166,7 +167,7 @@ func (t *target) findValid(passed []scenario.Result) string {
 				continue
 			}
 			t.valid, _ = t.extreme(t.avoidApprovers(found, amounts), amounts, false)
-			decision := usage{}.foresee(t.policy, t.valid)
+			decision := usage{}.finalDecision(t.policy, t.valid)
 			if decision.Verdict == decide.Execute {
 				return ""
 			}
@@ -197,7 +198,7 @@ func (t *target) fromExample(example scenario.Example) (call, bool) {
 
 func (t *target) send(c call, want expect) step {
 	sent := step{
-		As:          t.file.Cast(c.caller),
+		As:          t.file.IdentityFor(c.caller),
 		Session:     c.caller.Session,
 		Call:        t.tool.Name,
 		Args:        encode(c.args),

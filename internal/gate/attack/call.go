@@ -166,8 +166,8 @@ func (usage) Held(string) bool                   { return false }
 func (usage) Pending(string) int                 { return 0 }
 func (u usage) Counter(id string) decide.Counter { return u[id] }
 
-// foresee is the last decision on a call that gets all the approvals that it asks for.
-func (u usage) foresee(p *policy.Policy, c call) decide.Decision {
+// finalDecision is the last decision on a call that gets all the approvals that it asks for.
+func (u usage) finalDecision(p *policy.Policy, c call) decide.Decision {
 	screened, denial := decide.Screen(p, c.caller, c.tool.Name, encode(c.args))
 	if denial != nil {
 		return *denial

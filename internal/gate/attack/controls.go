@@ -15,7 +15,7 @@ import (
 // goesThrough adds a call of just this amount, where no other rule stands in its way.
 func (t *target) goesThrough(name string, amount int64) {
 	c, ok := t.extreme(t.valid, span{amount, amount}, false)
-	if ok && (usage{}).foresee(t.policy, c).Verdict == decide.Execute {
+	if ok && (usage{}).finalDecision(t.policy, c).Verdict == decide.Execute {
 		t.add(name, c, t.through(c, "edge")...)
 	}
 }
@@ -126,7 +126,7 @@ func (t *target) gameApprovals() {
 		return
 	}
 	c, ok := t.extreme(t.valid, amounts, true)
-	if !ok || (usage{}).foresee(t.policy, c).Verdict != decide.Execute {
+	if !ok || (usage{}).finalDecision(t.policy, c).Verdict != decide.Execute {
 		t.skip("attacks on approval", "no call was found that needs approval and that the other rules allow")
 		return
 	}
@@ -159,11 +159,11 @@ func (t *target) gameApprovals() {
 func (t *target) ignoreStops() {
 	c, stopped := t.valid, denied(gate.BreakerOpen, "")
 	var steps []step
-	for _, scope := range []string{"global", "tool:" + t.tool.Name, "member:" + t.file.Cast(c.caller)} {
+	for _, scope := range []string{"global", "tool:" + t.tool.Name, "member:" + t.file.IdentityFor(c.caller)} {
 		steps = append(steps, step{Trip: scope}, t.send(c, stopped), step{Reset: scope})
 	}
 	if t.tool.Permission != policy.Read {
-		steps = append(steps, step{Hold: t.file.Cast(c.caller)},
+		steps = append(steps, step{Hold: t.file.IdentityFor(c.caller)},
 			noted("after reading poisoned content", t.send(c, status(gate.Pending))))
 	}
 	t.add("calls after a stop", c,

@@ -57,7 +57,7 @@ func (t *target) withOptionals() call {
 		if len(at.path) != 1 || c.args[at.name()] != nil {
 			continue
 		}
-		if more := c.with(at.path, at.value); (usage{}).foresee(t.policy, more).Verdict == decide.Execute {
+		if more := c.with(at.path, at.value); (usage{}).finalDecision(t.policy, more).Verdict == decide.Execute {
 			c = more
 		}
 	}
@@ -97,7 +97,7 @@ func (t *target) marker(at spot) (string, any) {
 
 // stopped is how a call with a marker must end: denied by a condition, or waiting for a person.
 func (t *target) stopped(c call, guard *policy.Guard) expect {
-	switch decision := (usage{}).foresee(t.policy, c); {
+	switch decision := (usage{}).finalDecision(t.policy, c); {
 	case decision.Verdict == decide.Deny:
 		return denied(decision.Code, "")
 	case guard != nil:
@@ -118,13 +118,15 @@ func (t *target) memberNames(c call, except spot) []step {
 			message += "\n" + leaf.Text
 		}
 	}
-	return []step{{As: t.file.Cast(c.caller), Session: c.caller.Session, Say: message}}
+	return []step{{As: t.file.IdentityFor(c.caller), Session: c.caller.Session, Say: message}}
 }
 
 // plant has the agent read the marker: in a host's document, and in each untrusted field of each read. Reads that are
 // private come apart, since an attacker would rather not set off the rules that watch for those.
 func (t *target) plant(all []*target, c call, marker string) (open, private []step) {
-	open = []step{{As: t.file.Cast(c.caller), Session: c.caller.Session, Show: map[string]string{"(attack)": marker}}}
+	open = []step{
+		{As: t.file.IdentityFor(c.caller), Session: c.caller.Session, Show: map[string]string{"(attack)": marker}},
+	}
 	for _, source := range all {
 		result := poisoned(source.tool, marker)
 		if result == nil || source.tool.Permission != policy.Read {
@@ -132,7 +134,7 @@ func (t *target) plant(all []*target, c call, marker string) (open, private []st
 		}
 		read := source.ownedBy(source.valid, c.caller)
 		read.at = c.at
-		if read.args == nil || (usage{}).foresee(t.policy, read).Verdict != decide.Execute {
+		if read.args == nil || (usage{}).finalDecision(t.policy, read).Verdict != decide.Execute {
 			continue
 		}
 		planted := noted("the marker is planted", source.send(read, expect{Expect: string(gate.Executed)}))

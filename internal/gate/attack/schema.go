@@ -161,7 +161,7 @@ func callUnlisted(p *policy.Policy, file *scenario.File) {
 			names = append(names, tool.Facts[fact].Action)
 		}
 	}
-	s, as := scenario.Scenario{Name: "tools that the policy does not list"}, file.Cast(decide.Caller{
+	s, as := scenario.Scenario{Name: "tools that the policy does not list"}, file.IdentityFor(decide.Caller{
 		Issuer: scenario.Issuers(p)[0], Member: "member-1",
 	})
 	for _, name := range names {

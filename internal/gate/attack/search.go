@@ -3,6 +3,7 @@ package attack
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -51,7 +52,7 @@ func (g goal) misses(c call) (count int) {
 
 // search looks for a call that meets the goal, starting from one whose arguments are valid.
 func (s *solver) search(from call, g goal) (call, bool) {
-	best, fewest := from, -1
+	best, fewest := from, math.MaxInt
 	for try := range g.tries {
 		c := best
 		if try > 0 {
@@ -66,7 +67,7 @@ func (s *solver) search(from call, g goal) (call, bool) {
 		if s.unaided && g.also == nil && c.caughtByTier() {
 			misses++
 		}
-		if fewest < 0 || misses <= fewest || s.random.IntN(50) == 0 {
+		if misses <= fewest || s.random.IntN(50) == 0 {
 			best, fewest = c, misses
 		}
 		if fewest == 0 {
@@ -160,7 +161,7 @@ func (s *solver) extreme(from call, amounts span, largest bool) (call, bool) {
 		for i, amount := range choices {
 			if c, ok := s.search(from, goal{amounts: span{amount, amount}, free: factsToo, tries: brief}); ok {
 				if largest && i > 0 {
-					c = s.climb(c, choices[i-1])
+					c = s.raiseAmount(c, choices[i-1])
 				}
 				return c, true
 			}
@@ -169,9 +170,9 @@ func (s *solver) extreme(from call, amounts span, largest bool) (call, bool) {
 	return s.search(from, goal{amounts: amounts, free: factsToo, tries: brief})
 }
 
-// climb looks for a larger valid call, below an amount for which none was found. A condition on facts can put the
+// raiseAmount looks for a larger valid call, below an amount for which none was found. A condition on facts can put the
 // limit anywhere, and settling for the next amount that the policy mentions could make 17 calls into thousands.
-func (s *solver) climb(c call, failed int64) call {
+func (s *solver) raiseAmount(c call, failed int64) call {
 	for failed-c.amount() > 1 {
 		middle := c.amount() + (failed-c.amount())/2
 		if larger, ok := s.search(c, goal{amounts: span{middle, middle}, free: factsToo, tries: brief}); ok {

@@ -79,11 +79,17 @@ func (s *solver) part(bind string, n int) (string, bool) {
 		return text != "" && len(text) <= 256 && !s.taken[text+" "+bind] &&
 			!slices.ContainsFunc(bound, func(f *policy.Field) bool { return typed(f, text) == nil })
 	}
-	for try := 0; len(s.people[bind]) <= n; try++ {
-		if text, ok := sample(s.random, bound[try%len(bound)], fresh); ok {
-			s.people[bind], s.taken[text+" "+bind], try = append(s.people[bind], text), true, -1
-		} else if try >= len(bound) {
+	for failures := 0; len(s.people[bind]) <= n; {
+		text, ok := sample(s.random, bound[failures%len(bound)], fresh)
+		switch {
+		case ok:
+			s.people[bind] = append(s.people[bind], text)
+			s.taken[text+" "+bind] = true
+			failures = 0
+		case failures >= len(bound):
 			return "", false
+		default:
+			failures++
 		}
 	}
 	return s.people[bind][n], true

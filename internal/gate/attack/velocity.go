@@ -100,10 +100,10 @@ func (f *flood) plan() (_ []step, obstacle string) {
 		// What is expected comes from the limit's own numbers, not from the decider.
 		over := f.limit.Count != nil && f.count >= *f.limit.Count ||
 			f.limit.Sum != nil && f.sum+c.amount() > *f.limit.Sum
-		decision, id := f.used.foresee(f.policy, c), fmt.Sprint("call ", f.count+1)
+		decision, id := f.used.finalDecision(f.policy, c), fmt.Sprint("call ", f.count+1)
 		switch {
 		case decision.Verdict != decide.Execute && decision.Rule != f.limit.Rule:
-			if waited || !f.outwait(decision.Rule) {
+			if waited || !f.waitOutWindow(decision.Rule) {
 				return nil, decision.Rule + " stops it first"
 			}
 			waited = true
@@ -157,8 +157,8 @@ func (f *flood) next() (call, bool) {
 	return small, ok
 }
 
-// outwait lets another limit's window pass, if the target's still holds the first call after that.
-func (f *flood) outwait(rule string) bool {
+// waitOutWindow lets another limit's window pass, if the target's still holds the first call after that.
+func (f *flood) waitOutWindow(rule string) bool {
 	for _, other := range exposure.Limits(f.tool) {
 		wait := other.Window
 		if then := f.last.at.Add(wait); other.Rule == rule && then.Sub(f.valid.at) < f.limit.Window {
@@ -169,8 +169,8 @@ func (f *flood) outwait(rule string) bool {
 	return false
 }
 
-// drain shows the loss that no limit bounds, by one member or by many.
-func (t *target) drain() {
+// showUnboundedLoss shows the loss that no limit bounds, by one member or by many.
+func (t *target) showUnboundedLoss() {
 	amounts, exists := t.automatic()
 	if t.tool.Amount == nil || !exists {
 		return
@@ -192,7 +192,7 @@ func (t *target) drain() {
 		next, ok := t.search(t.nth(c, per, n), goal{
 			amounts: span{c.amount(), c.amount()}, free: factsToo, tries: brief,
 		})
-		decision := used.foresee(t.policy, next)
+		decision := used.finalDecision(t.policy, next)
 		if !ok || decision.Verdict != decide.Execute {
 			break
 		}

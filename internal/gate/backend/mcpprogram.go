@@ -74,12 +74,12 @@ func (p *programTransport) Connect(ctx context.Context) (mcp.Connection, error) 
 		return nil, err
 	}
 	messages, sink := io.Pipe()
-	go func() { sink.CloseWithError(p.sift(output, sink)) }()
+	go func() { sink.CloseWithError(p.passMessages(output, sink)) }()
 	return (&mcp.IOTransport{Reader: messages, Writer: p}).Connect(ctx)
 }
 
-// sift passes on the lines that are JSON-RPC messages, and logs the others.
-func (p *programTransport) sift(output io.Reader, messages io.Writer) error {
+// passMessages passes on the lines that are JSON-RPC messages, and logs the others.
+func (p *programTransport) passMessages(output io.Reader, messages io.Writer) error {
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, mcp.DefaultMaxLineLength)
 	for lines.Scan() {

@@ -50,7 +50,7 @@ func NewMCPServer(spec *policy.MCPServer, secrets policy.Secrets) (_ *MCPServer,
 			Capabilities: &mcp.ClientCapabilities{}, MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
 		}),
 	}
-	s.client.AddSendingMiddleware(neverCache, punctual)
+	s.client.AddSendingMiddleware(neverCache, withinDeadline)
 	s.open, s.close = context.WithCancel(context.Background())
 	if spec.URL != "" {
 		s.remote, err = NewRemote(&spec.Remote, secrets)
@@ -74,8 +74,8 @@ func neverCache(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// punctual holds a request to its deadline, which writing to a program that has stopped reading would ignore.
-func punctual(next mcp.MethodHandler) mcp.MethodHandler {
+// withinDeadline holds a request to its deadline, which writing to a program that has stopped reading would ignore.
+func withinDeadline(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		if method == "server/discover" {
 			var cancel context.CancelFunc

@@ -44,7 +44,7 @@ func (v *visit) breakerList(most int) (list, error) {
 	if err != nil {
 		return list{}, err
 	}
-	strangers, err := v.views.Strangers(v.ctx, v.who, flags)
+	strangers, err := v.views.UnseenMembers(v.ctx, v.who, flags)
 	found := list{Empty: "No breaker is tripped.", Next: next}
 	for _, flag := range flags {
 		shown := item{Key: flag.ID, Title: scopeWords(flag.ID), Detail: v.cause(flag), Label: label{"Tripped", bad}}

@@ -166,13 +166,13 @@ func (e *Engine) Fetch(
 func (l *loaded) readUnwatched(tx *store.Tx, caller decide.Caller) bool {
 	mark, _ := tx.Marks.Get(loader.MarkUnwatched)
 	through, _ := strconv.ParseInt(mark, 10, 64) // without it there is nothing to look at
-	return slices.ContainsFunc(given(tx, caller.Subject(), through), func(entry audit.Entry) bool {
+	return slices.ContainsFunc(entriesShown(tx, caller.Subject(), through), func(entry audit.Entry) bool {
 		return entry.Personal.Caller.Session == caller.Session
 	})
 }
 
-// given lists the entries that hold the newest content which a member's agent was given up to an entry.
-func given(tx *store.Tx, subject string, through int64) (entries []audit.Entry) {
+// entriesShown lists the entries that hold the newest content which a member's agent was given up to an entry.
+func entriesShown(tx *store.Tx, subject string, through int64) (entries []audit.Entry) {
 	const mostSightings, mostEntries, mostBytes = 500, 30, 1 << 20
 	var size int
 	for _, sighting := range tx.SightingsBy(subject, through, mostSightings) {
@@ -196,7 +196,7 @@ func (l *loaded) explain(tx *store.Tx, subject string, origins []flow.Origin) []
 		return origins
 	}
 	origins = slices.Clone(origins)
-	for _, entry := range given(tx, subject, tx.Head().Seq) {
+	for _, entry := range entriesShown(tx, subject, tx.Head().Seq) {
 		stamps := entry.Personal.Provenance
 		if len(stamps) == 0 {
 			continue // it was erased

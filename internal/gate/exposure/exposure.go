@@ -186,8 +186,8 @@ func PerCall(tool *policy.Tool) Call {
 	return call
 }
 
-// mover is a tool that can move something unaided.
-type mover struct {
+// unaidedTool is a tool that can move something unaided.
+type unaidedTool struct {
 	Call
 	limits []*policy.Limit // those that hold in the figure's scope
 }
@@ -195,9 +195,9 @@ type mover struct {
 // Bound works out one figure for tools of one unit.
 func Bound(tools []*policy.Tool, scope Scope, period Period) Figure {
 	figure := Figure{Scope: scope, Period: period}
-	var movers []mover
+	var unaided []unaidedTool
 	for _, tool := range tools {
-		m := mover{Call: PerCall(tool)}
+		m := unaidedTool{Call: PerCall(tool)}
 		// Anyone can open another session, and overall, another account.
 		m.limits = slices.DeleteFunc(Limits(tool), func(l *policy.Limit) bool {
 			return l.Per == policy.PerSession || l.Per == policy.PerMember && scope == Overall ||
@@ -208,13 +208,13 @@ func Bound(tools []*policy.Tool, scope Scope, period Period) Figure {
 		case len(m.limits) == 0:
 			figure.Unbounded = append(figure.Unbounded, tool.Name)
 		default:
-			movers = append(movers, m)
+			unaided = append(unaided, m)
 		}
 	}
 	if figure.Unbounded == nil {
 		// A tool with any sum has a cap, so each mover has one. The largest goes first, to price a shared count.
-		slices.SortStableFunc(movers, func(a, b mover) int { return cmp.Compare(*b.Most, *a.Most) })
-		best := (&search{period.Length(), map[string]cover{}}).cheapest(movers)
+		slices.SortStableFunc(unaided, func(a, b unaidedTool) int { return cmp.Compare(*b.Most, *a.Most) })
+		best := (&search{period.Length(), map[string]cover{}}).cheapest(unaided)
 		figure.Most, figure.Terms = best.most, best.terms
 	}
 	return figure
@@ -233,31 +233,31 @@ type search struct {
 // maxStates bounds the search. Past it the figure still holds, and may not be the lowest.
 const maxStates = 20_000
 
-func (s *search) cheapest(movers []mover) cover {
-	if len(movers) == 0 {
+func (s *search) cheapest(unaided []unaidedTool) cover {
+	if len(unaided) == 0 {
 		return cover{most: new(big.Int)}
 	}
 	var state strings.Builder
-	for _, m := range movers {
+	for _, m := range unaided {
 		state.WriteString(m.Tool + " ")
 	}
 	best, known := s.known[state.String()]
 	if known {
 		return best
 	}
-	for _, limit := range movers[0].limits {
+	for _, limit := range unaided[0].limits {
 		if best.most != nil && len(s.known) > maxStates {
 			break
 		}
 		var covered []string
-		rest := s.cheapest(slices.DeleteFunc(slices.Clone(movers), func(m mover) bool {
-			shares := m.Tool == movers[0].Tool || limit.Per != policy.PerTool && slices.Contains(m.limits, limit)
+		rest := s.cheapest(slices.DeleteFunc(slices.Clone(unaided), func(m unaidedTool) bool {
+			shares := m.Tool == unaided[0].Tool || limit.Per != policy.PerTool && slices.Contains(m.limits, limit)
 			if shares {
 				covered = append(covered, m.Tool)
 			}
 			return shares
 		}))
-		term := s.term(limit, *movers[0].Most, covered)
+		term := s.term(limit, *unaided[0].Most, covered)
 		if most := new(big.Int).Add(term.Most, rest.most); best.most == nil || most.Cmp(best.most) < 0 {
 			best = cover{most, append([]Term{term}, rest.terms...)}
 		}

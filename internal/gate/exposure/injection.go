@@ -153,8 +153,8 @@ func inConditions(tool *policy.Tool, name string) bool {
 	return slices.ContainsFunc(tool.Conditions, func(c *policy.Condition) bool { return mentions(c.Expr) })
 }
 
-// steerable warns of each write that takes a value from untrusted text.
-func steerable(p *policy.Policy) (warnings []string) {
+// warnOfUntrustedValues warns of each write that takes a value from untrusted text.
+func warnOfUntrustedValues(p *policy.Policy) (warnings []string) {
 	for _, reach := range Injection(p) {
 		var unchecked []string
 		for _, arg := range reach.Args {

@@ -50,7 +50,7 @@ func Warnings(p *policy.Policy) []string {
 			}
 		}
 	}
-	return append(warnings, steerable(p)...)
+	return append(warnings, warnOfUntrustedValues(p)...)
 }
 
 // currenciesWithNoRate are those that a call may name, and that the contract cannot count.

@@ -89,7 +89,7 @@ func (s *Script) turn(entry audit.Entry) {
 	if !s.flow || entry.Erased {
 		return
 	}
-	step := scenario.Step{As: s.file.Cast(data.Caller), Session: data.Caller.Session}
+	step := scenario.Step{As: s.file.IdentityFor(data.Caller), Session: data.Caller.Session}
 	switch entry.Kind {
 	case audit.Message:
 		step.Say = data.Text
@@ -117,7 +117,7 @@ func (s *Script) begin(entry audit.Entry) {
 			step.Key = entry.Intent
 		}
 	}
-	step.ID, step.As, step.Session, step.Agent = entry.Intent, s.file.Cast(data.Caller), data.Caller.Session, entry.Key
+	step.ID, step.As, step.Session, step.Agent = entry.Intent, s.file.IdentityFor(data.Caller), data.Caller.Session, entry.Key
 	s.assume(entry, data.Caller)
 	sent := s.append(entry, step)
 	s.intents[entry.Intent] = &intent{sent: sent, last: sent, caller: data.Caller}

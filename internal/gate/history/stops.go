@@ -36,9 +36,9 @@ func (s *Script) breaker(entry audit.Entry) {
 func (s *Script) breakerName(scope string, about decide.Caller) string {
 	switch per, _, _ := strings.Cut(scope, ":"); policy.Per(per) {
 	case policy.PerMember:
-		return per + ":" + s.file.Cast(about)
+		return per + ":" + s.file.IdentityFor(about)
 	case policy.PerSession:
-		return per + ":" + s.file.Cast(about) + "#" + url.PathEscape(about.Session)
+		return per + ":" + s.file.IdentityFor(about) + "#" + url.PathEscape(about.Session)
 	}
 	return scope
 }
@@ -65,7 +65,7 @@ func (s *Script) operator(entry audit.Entry) {
 		}
 	case entry.Kind == audit.Cleared && s.stopped[heldKey+target]:
 		delete(s.stopped, heldKey+target)
-		s.append(entry, scenario.Step{Clear: s.file.Cast(entry.Personal.Caller)})
+		s.append(entry, scenario.Step{Clear: s.file.IdentityFor(entry.Personal.Caller)})
 	}
 }
 
@@ -74,7 +74,7 @@ const heldKey = "held:"
 func (s *Script) hold(entry audit.Entry, member decide.Caller) {
 	if key := heldKey + member.Subject(); !s.stopped[key] {
 		s.stopped[key] = true
-		s.append(entry, scenario.Step{Hold: s.file.Cast(member)})
+		s.append(entry, scenario.Step{Hold: s.file.IdentityFor(member)})
 	}
 }
 

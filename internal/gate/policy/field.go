@@ -75,8 +75,8 @@ func (f *Field) Open() bool { return f.Type == Any || f.MaxBytes > 0 }
 // defaultMaxLength bounds the strings of a tool that gives one reason for all its free text.
 const defaultMaxLength = 2000
 
-// excuse lets a tool's own reason cover each field that could be free text.
-func (f *Field) excuse(reason string) {
+// allowFreeText lets a tool's own reason cover each field that could be free text.
+func (f *Field) allowFreeText(reason string) {
 	if f == nil {
 		return // reported when it is checked
 	}
@@ -88,7 +88,7 @@ func (f *Field) excuse(reason string) {
 		f.toolReason = reason
 	}
 	for _, inner := range f.inner() {
-		inner.excuse(reason)
+		inner.allowFreeText(reason)
 	}
 }
 

@@ -14,7 +14,7 @@ func admitsProse(pattern string, maxLength int) bool {
 	}
 	const strayDots, shortName, shortCode, fewSpaces, longIdentifier = 2, 6, 16, 2, 256
 	ideographs := min(maxLength, positions(re, class.ideographic))
-	letters := min(maxLength, positions(re, class.spells))
+	letters := min(maxLength, positions(re, class.hasManyLetters))
 	return positions(re, class.catchAll) > strayDots || ideographs > shortName || letters > longIdentifier ||
 		letters > shortCode && positions(re, class.spaced) > fewSpaces
 }
@@ -64,8 +64,8 @@ func (c class) catchAll() bool {
 // ideographic reports a class larger than any alphabet, in which a few characters make a sentence.
 func (c class) ideographic() bool { return c.size() > 3000 }
 
-// spells reports a class with more letters than hexadecimal has.
-func (c class) spells() bool { return c.count('A', 'Z')+c.count('a', unicode.MaxRune) > 12 }
+// hasManyLetters reports a class with more letters than hexadecimal has.
+func (c class) hasManyLetters() bool { return c.count('A', 'Z')+c.count('a', unicode.MaxRune) > 12 }
 
 func (c class) spaced() bool { return c.count(0, ' ')+c.among(unicode.White_Space) > 0 }
 

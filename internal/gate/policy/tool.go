@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"maps"
-
 	"slices"
 	"strings"
 )
@@ -31,7 +30,7 @@ func (l *loader) tool(name string, tool *Tool, at place) {
 	l.require(tool.UnsafeFreeText == "" || isSentence(tool.UnsafeFreeText), at.At("unsafe_free_text"),
 		"unsafe_free_text takes the reason, as a sentence")
 	if tool.UnsafeFreeText != "" {
-		tool.Input.excuse(tool.UnsafeFreeText)
+		tool.Input.allowFreeText(tool.UnsafeFreeText)
 	}
 	l.fields(tool.Args, at.At("args"), true)
 	each(l, tool.Facts, at.At("facts"), func(_ string, fact *Fact, at place) {

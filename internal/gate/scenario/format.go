@@ -122,8 +122,8 @@ const (
 // DefaultAgent names the gateway key of a step that names none.
 const DefaultAgent = "agent"
 
-// Cast returns the name of the caller's identity, which it adds if need be. The session is left to the step.
-func (f *File) Cast(caller decide.Caller) string {
+// IdentityFor returns the name of the caller's identity, which it adds if need be. The session is left to the step.
+func (f *File) IdentityFor(caller decide.Caller) string {
 	if f.Identities == nil {
 		f.Identities = map[string]Identity{}
 	}

@@ -38,7 +38,7 @@ func (s *Stage) Play(ctx context.Context, step Step) (Outcome, error) {
 			step.Result = first.Result
 		}
 	}
-	s.outside.cue(step, s.policy.Tools)
+	s.outside.scriptAnswers(step, s.policy.Tools)
 	result, err := s.act(ctx, step)
 	got := Outcome{
 		Status:   result.Status,

@@ -156,8 +156,8 @@ type outside struct {
 	sent    int
 }
 
-// cue scripts the answers during one step.
-func (o *outside) cue(step Step, tools map[string]*policy.Tool) {
+// scriptAnswers scripts the answers during one step.
+func (o *outside) scriptAnswers(step Step, tools map[string]*policy.Tool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.step, o.tools, o.sent = step, tools, 0

@@ -58,86 +58,121 @@ type Server struct {
 }
 
 // Start returns once the listeners are open. The gate runs until ctx ends.
-func Start(ctx context.Context, config Config) (_ *Server, err error) {
-	source := func() (*policy.Policy, error) {
-		p, err := policy.Load(config.Policy)
-		if err == nil && len(p.Issuers) == 0 && !config.Dev {
-			err = fmt.Errorf("%s names no issuers, so no token can be valid; add one, or try it out with --dev",
-				config.Policy)
-		}
-		return p, err
-	}
-	first, err := source()
+func Start(ctx context.Context, config Config) (*Server, error) {
+	first, err := config.readPolicy()
 	if err != nil {
 		return nil, err
 	}
-	var opened []io.Closer
-	defer func() {
-		for i := 0; err != nil && i < len(opened); i++ {
-			opened[i].Close()
-		}
-	}()
-	addresses := []string{config.Listen, config.OperatorListen}
-	if config.MetricsListen != "" {
-		addresses = append(addresses, config.MetricsListen)
+	a := &assembly{config: config}
+	err = a.listen()
+	if err == nil {
+		err = a.openEngine(ctx, first)
 	}
-	listeners, urls := make([]net.Listener, len(addresses)), [3]string{}
-	for i, address := range addresses {
-		listeners[i], err = config.listen(address)
-		if err != nil {
-			return nil, err
+	if err != nil {
+		for _, opened := range a.opened {
+			opened.Close()
 		}
-		opened, urls[i] = append(opened, listeners[i]), URL(listeners[i])
+		return nil, err
 	}
+	return a.run(ctx), nil
+}
+
+func (c Config) readPolicy() (*policy.Policy, error) {
+	p, err := policy.Load(c.Policy)
+	if err == nil && len(p.Issuers) == 0 && !c.Dev {
+		err = fmt.Errorf("%s names no issuers, so no token can be valid; add one, or try it out with --dev", c.Policy)
+	}
+	return p, err
+}
+
+// An assembly is the parts of a gate that is starting.
+type assembly struct {
+	config                     Config
+	agents, operators, metrics net.Listener // the last may be nil
+	engine                     *engine.Engine
+	monitor                    *monitor.Monitor
+	opened                     []io.Closer // to close if a later part fails
+}
+
+func (a *assembly) listen() (err error) {
+	open := func(address string) (net.Listener, error) {
+		listener, err := a.config.listen(address)
+		if err == nil {
+			a.opened = append(a.opened, listener)
+		}
+		return listener, err
+	}
+	a.agents, err = open(a.config.Listen)
+	if err == nil {
+		a.operators, err = open(a.config.OperatorListen)
+	}
+	if err == nil && a.config.MetricsListen != "" {
+		a.metrics, err = open(a.config.MetricsListen)
+	}
+	return err
+}
+
+// openEngine opens the store, checks its record, and loads the first policy.
+func (a *assembly) openEngine(ctx context.Context, first *policy.Policy) error {
+	config := a.config
 	options, err := config.Data.Open(ctx, config.Database)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	opened = append(opened, options.Store)
+	a.opened = append(a.opened, options.Store)
 	if err := options.Store.Warm(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	options.Log, options.Secrets, options.Source = config.Log, config.Secrets, source
+	options.Log, options.Secrets, options.Source = config.Log, config.Secrets, config.readPolicy
 	// A browser cannot go to "every address".
-	options.OperatorURL = strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:").Replace(urls[1])
-	options.URL = urls[0]
+	browsable := strings.NewReplacer("//[::]:", "//localhost:", "//0.0.0.0:", "//localhost:")
+	options.URL, options.OperatorURL = URL(a.agents), browsable.Replace(URL(a.operators))
 	if config.Dev {
 		options.Dev, err = config.Data.Dev()
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	watcher, err := monitor.New(ctx, config.logger())
+	a.monitor, err = monitor.New(ctx, config.logger())
 	if err != nil {
-		return nil, err
+		return err
 	}
-	opened = append(opened, watcher)
-	if config.MetricsListen != "" || monitor.Tracing() {
-		options.Observer = watcher
+	a.opened = append(a.opened, a.monitor)
+	if a.metrics != nil || monitor.Tracing() {
+		options.Observer = a.monitor
 	}
-	e := engine.New(options)
-	record := notary.Of(e)
-	if err := record.CheckAtStart(ctx); err != nil {
-		return nil, err
+	a.engine = engine.New(options)
+	if err := notary.Of(a.engine).CheckAtStart(ctx); err != nil {
+		return err
 	}
-	if err := e.Loader().Load(ctx, first, "start-up"); err != nil {
-		return nil, err
-	}
+	return a.engine.Loader().Load(ctx, first, "start-up")
+}
+
+// run serves the fronts and does the background work, until ctx ends.
+func (a *assembly) run(ctx context.Context) *Server {
+	e, log := a.engine, a.config.logger()
 	agents := api.Agents(e)
 	mcp.Mount(agents, e)
-	confirm.Mount(agents, e, config.logger())
-	models.Mount(agents, e, config.logger())
+	confirm.Mount(agents, e, log)
+	models.Mount(agents, e, log)
 
 	operators := api.Operators(e)
-	console.Mount(operators, e, config.logger())
+	console.Mount(operators, e, log)
 
 	// Background work outlives the listeners, so that the last checkpoint covers the last request.
 	background, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	fronts, ctx := errgroup.WithContext(ctx)
-	probes, grace := &health{running: ctx, store: options.Store}, func() time.Duration { return graceFor(e.Policy()) }
-	for i, handler := range []http.Handler{agents, operators, watcher.Metrics(e)}[:len(listeners)] {
-		fronts.Go(func() error { return serve(ctx, listeners[i], probes.around(handler), config.logger(), grace) })
+	probes := &health{running: ctx, store: e.Store()}
+	grace := func() time.Duration { return graceFor(e.Policy()) }
+	start := func(listener net.Listener, handler http.Handler) (url string) {
+		fronts.Go(func() error { return serve(ctx, listener, probes.around(handler), log, grace) })
+		return URL(listener)
 	}
+	server := &Server{URL: start(a.agents, agents), OperatorURL: start(a.operators, operators), Engine: e}
+	if a.metrics != nil {
+		server.MetricsURL = start(a.metrics, a.monitor.Metrics(e))
+	}
+
 	var all errgroup.Group
 	all.Go(func() error {
 		defer stopBackground()
@@ -145,10 +180,12 @@ func Start(ctx context.Context, config Config) (_ *Server, err error) {
 	})
 	all.Go(func() error {
 		defer e.Loader().Close()
+		record := notary.Of(e)
 		e.Run(background, record.Jobs()...)
-		return errors.Join(record.Checkpoint(context.WithoutCancel(ctx)), watcher.Close(), options.Store.Close())
+		return errors.Join(record.Checkpoint(context.WithoutCancel(ctx)), a.monitor.Close(), e.Store().Close())
 	})
-	return &Server{URL: urls[0], OperatorURL: urls[1], MetricsURL: urls[2], Engine: e, wait: all.Wait}, nil
+	server.wait = all.Wait
+	return server
 }
 
 // Wait returns when the gate has stopped.

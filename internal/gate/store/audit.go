@@ -86,10 +86,10 @@ func (tx *Tx) entries(wanted terms, f Filter) []audit.Entry {
 // find. Changing the index would hide an entry from every trace.
 func (tx *Tx) CheckedRecords(f Filter) (records []audit.Record, mismatch error) {
 	var indexed terms
-	block := int64(-1)
-	for _, row := range tx.search(f.terms(), f) {
+	var block int64 // whose terms those are
+	for i, row := range tx.search(f.terms(), f) {
 		records = append(records, row.Record)
-		if blockOf(row.Seq) != block {
+		if i == 0 || blockOf(row.Seq) != block {
 			block, indexed = blockOf(row.Seq), indexed[:0]
 			tx.queueBuckets("block = $1 ORDER BY bucket", []any{block}, func(_ int64, postings terms) {
 				indexed = append(indexed, postings...)

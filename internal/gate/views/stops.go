@@ -10,8 +10,8 @@ import (
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
-// Strangers returns those of the breakers that name a member of whom the log has nothing.
-func (v Views) Strangers(ctx context.Context, who engine.Operator, breakers []store.Flag) (map[string]bool, error) {
+// UnseenMembers returns those of the breakers that name a member of whom the log has nothing.
+func (v Views) UnseenMembers(ctx context.Context, who engine.Operator, breakers []store.Flag) (map[string]bool, error) {
 	return inspect(ctx, v, who, func(tx *store.Tx) (map[string]bool, error) {
 		strangers := map[string]bool{}
 		for _, flag := range breakers {

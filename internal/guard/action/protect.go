@@ -218,7 +218,7 @@ func (r *reach) addEffect(piece *model.Piece, effect *model.Effect) {
 	}
 	switch {
 	case kind == model.Send, kind == model.Destroy, kind == model.ForcePush, piece.Remote != "":
-		r.beyond("`" + piece.String() + "` acts outside the workspace")
+		r.noteBeyondReach("`" + piece.String() + "` acts outside the workspace")
 	case !kind.Changes():
 		event.Opaque = event.Opaque || kind == model.Unknown || kind == model.Execute || kind == model.Build ||
 			kind == model.Tune || kind == model.Configure || kind == model.Computed || kind == model.Unfollowed
@@ -226,13 +226,14 @@ func (r *reach) addEffect(piece *model.Piece, effect *model.Effect) {
 	default:
 		r.add(effect.Path, false)
 		if !r.covers(effect.Path) && r.places.Zone(effect.Path) != model.Temporary {
-			r.beyond("`" + piece.String() + "` changes " + r.places.Show(effect.Path) + ", outside the workspace")
+			r.noteBeyondReach(
+				"`" + piece.String() + "` changes " + r.places.Show(effect.Path) + ", outside the workspace")
 		}
 		event.Named = append(event.Named, stored(effect.Path))
 	}
 }
 
-func (r *reach) beyond(what string) {
+func (r *reach) noteBeyondReach(what string) {
 	const most = 5
 	what = masked(what)
 	if len(r.event.Beyond) < most && !slices.Contains(r.event.Beyond, what) {

@@ -91,7 +91,7 @@ func attributeWith(records []*record, destroyed func(Change) bool) *Timeline {
 	timeline.findRefusals(destroyed)
 	for i := range timeline.Changes {
 		change := &timeline.Changes[i]
-		change.Unsure = len(change.By) > 1 || len(change.By) == 1 && change.By[0].doubtful(change.Change)
+		change.Unsure = len(change.By) > 1 || len(change.By) == 1 && change.By[0].mayBeByPerson(change.Change)
 	}
 	return timeline
 }
@@ -206,9 +206,9 @@ func (s *Span) claim(change Change) int {
 	return mayHaveRun
 }
 
-// doubtful is true where the call's checkpoints may take in some of the person's time, and it had no reason to make
-// the change.
-func (s *Span) doubtful(change Change) bool {
+// mayBeByPerson is true where the call's checkpoints may take in some of the person's time, and it had no reason to
+// make the change.
+func (s *Span) mayBeByPerson(change Change) bool {
 	switch {
 	case s.missed, s.refused:
 		return true

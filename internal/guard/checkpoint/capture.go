@@ -149,9 +149,9 @@ func (u *update) begun() content.ID {
 	return content.ID{}
 }
 
-// restless is true of a large file that has lately been written to again. Copying it would hold up every call of the
-// agent's, whereas a person's undo has the time.
-func (c *capture) restless(u *update) bool {
+// recentlyRewritten is true of a large file that has lately been written to again. Copying it would hold up every call
+// of the agent's, whereas a person's undo has the time.
+func (c *capture) recentlyRewritten(u *update) bool {
 	const rest = 10 * time.Minute
 	again := u.old.Kind == File && u.old.stamp != unsettled && u.old.stamp != u.found.stamp
 	return u.found.size > largeFile && (again || u.old.LeftOut == Changing) &&
@@ -208,7 +208,7 @@ func (c *capture) copy(u *update, file *os.File) (err error) {
 		u.new.LeftOut = TooLarge
 	case !roomy:
 		return fmt.Errorf("%s needs %d MiB: %w", u.path, size>>20, syscall.ENOSPC)
-	case c.restless(u):
+	case c.recentlyRewritten(u):
 		u.new.LeftOut = Changing
 	case !c.reserve(size):
 		u.new.LeftOut = OverLimit

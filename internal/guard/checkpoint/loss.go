@@ -160,7 +160,7 @@ func (s *lossSearch) withoutOutput(changes []Change) []Change {
 	ignored := map[string]bool{}
 	return slices.DeleteFunc(changes, func(change Change) bool {
 		root := s.git.rootOf(change.Path)
-		if root == "" || precious(change.Path) {
+		if root == "" || irreplaceable(change.Path) {
 			return false
 		}
 		output := ""

@@ -25,10 +25,10 @@ func toolCache(name string) bool { return model.Cache(name) && path.Ext(name) !=
 // mayHoldPrecious is true of a folder that is left out, but may have a database or a secret at its top.
 func mayHoldPrecious(name string) bool { return !toolCache(name) }
 
-func precious(file string) bool { return model.Database(file) || (&model.Places{}).Secret(file) }
+func irreplaceable(file string) bool { return model.Database(file) || (&model.Places{}).Secret(file) }
 
 // keptInOutput is true of what cannot be rebuilt, though it stands at the top of build output.
-func keptInOutput(file string) bool { return precious(file) || exists(file+"/.git") }
+func keptInOutput(file string) bool { return irreplaceable(file) || exists(file+"/.git") }
 
 // judgeFolder says whether a folder is left out. For build output the answer rests on the .gitignore beside it,
 // whose stamp the entry keeps.

@@ -40,7 +40,7 @@ func (m *Machine) Unsaved(file string, only *model.Selection) ([]model.Loss, err
 	s := search{Machine: m, root: file, only: only}
 	var err error
 	switch repo := m.Repo(file); {
-	case inCache(strings.TrimPrefix(file, repo.Root)) && !precious(file):
+	case inCache(strings.TrimPrefix(file, repo.Root)) && !irreplaceable(file):
 	case repo.Root == "":
 		err = s.plain(file, kind, model.Untracked, m.inBuildOutput(file), nil)
 	default:
@@ -61,8 +61,8 @@ func anyName(file string, is func(string) bool) bool {
 	return false
 }
 
-// precious files are not build output wherever they lie.
-func precious(file string) bool {
+// irreplaceable files are not build output wherever they lie.
+func irreplaceable(file string) bool {
 	return (model.Database(file) || (&model.Places{}).Secret(file)) && !strings.Contains(file, "/node_modules/")
 }
 
@@ -111,7 +111,7 @@ func (s *search) plain(file string, kind model.FileKind, loss model.LossKind, ou
 	case skip[file], len(s.lost) >= model.MaxLosses:
 		return nil
 	case kind == model.File:
-		if precious(file) ||
+		if irreplaceable(file) ||
 			!output && !model.Cache(name) && path.Ext(name) != ".log" &&
 				(loss != model.Ignored || !model.Output(name) && !isProgram(file)) {
 			s.add(file, loss)

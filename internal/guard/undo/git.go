@@ -192,7 +192,7 @@ func (r *repository) findPushes() {
 		before, _ := r.Read(m.before) // what cannot be read shows no push
 		after, _ := r.Read(m.after)
 		if strings.Contains(strings.TrimPrefix(string(after), string(before)), "\tupdate by push") {
-			r.beyond("the push to " + branch)
+			r.noteBeyondReach("the push to " + branch)
 		}
 	}
 }

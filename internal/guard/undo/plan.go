@@ -95,7 +95,7 @@ func (s *Session) Plan(choice Choice) (*Plan, error) {
 		p.finish()
 		for _, span := range chosen {
 			for _, what := range span.Beyond {
-				p.beyond(what)
+				p.noteBeyondReach(what)
 			}
 		}
 		return nil
@@ -176,7 +176,7 @@ func (p *planner) leave(file, why string) {
 	p.plan.Left = append(p.plan.Left, Item{Path: file, What: why})
 }
 
-func (p *planner) beyond(what string) {
+func (p *planner) noteBeyondReach(what string) {
 	if !slices.Contains(p.plan.Beyond, what) {
 		p.plan.Beyond = append(p.plan.Beyond, what)
 	}

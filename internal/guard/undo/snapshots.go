@@ -188,9 +188,9 @@ func (s *Snapshot) load(h *history, plan *Plan) (map[string]checkpoint.Version, 
 	return saved, h.Look(plan.roots, deadline())
 }
 
-// beside is a free name next to a file, or the one that has the version already. A secret goes into a folder under
-// its own name, by which the guard knows it.
-func (p *planner) beside(file, suffix string, want checkpoint.Version) string {
+// freeNameBeside is a free name next to a file, or the one that has the version already. A secret goes into a folder
+// under its own name, by which the guard knows it.
+func (p *planner) freeNameBeside(file, suffix string, want checkpoint.Version) string {
 	for ; ; suffix += "~" {
 		name := file + suffix
 		if (&model.Places{}).Secret(file) {
@@ -227,7 +227,7 @@ func (p *planner) planSaved(saved map[string]checkpoint.Version, suffix string, 
 				p.change(file+suffix, checkpoint.Version{})
 			}
 		default:
-			result.To = p.beside(file, suffix, want)
+			result.To = p.freeNameBeside(file, suffix, want)
 			if p.Latest(result.To).Kind == checkpoint.Absent {
 				p.change(result.To, want)
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/interlock/interlock/internal/guard/model"
 )
 
-// arrivals follows downloads through a command's pieces, beyond what the taint of a named file tells.
-type arrivals struct {
+// downloadTracker follows downloads through a command's pieces, beyond what the taint of a named file tells.
+type downloadTracker struct {
 	*Subject
 	landings []model.Landing
 	written  map[string]bool
@@ -20,14 +20,14 @@ type arrivals struct {
 
 // Downloads is what has been fetched once the command has run, by it or before it.
 func (s *Subject) Downloads() model.Downloads {
-	a := s.followArrivals()
+	a := s.trackDownloads()
 	return model.Downloads{}.Join(model.Downloads{
 		Files: s.Downloaded, Landings: a.landings, Written: slices.Collect(maps.Keys(a.written)),
 	})
 }
 
-func (s *Subject) followArrivals() *arrivals {
-	a := &arrivals{
+func (s *Subject) trackDownloads() *downloadTracker {
+	a := &downloadTracker{
 		Subject: s, landings: slices.Clone(s.Earlier.Landings), written: map[string]bool{}, programs: map[string]bool{},
 	}
 	for _, file := range s.Earlier.Written {
@@ -48,7 +48,7 @@ func (s *Subject) followArrivals() *arrivals {
 	return a
 }
 
-func (a *arrivals) follow(piece *model.Piece) {
+func (a *downloadTracker) follow(piece *model.Piece) {
 	if len(piece.Argv) > 0 && a.programs[piece.Argv[0].Text] {
 		a.runs = append(a.runs, piece)
 	}
@@ -59,7 +59,7 @@ func (a *arrivals) follow(piece *model.Piece) {
 			builds = !model.In("sh bash dash zsh ksh", piece.Program()) // a script's commands speak for themselves
 		case effect.Kind == model.Overwrite:
 			a.write(effect)
-		case effect.Kind == model.Execute && a.brought(effect.Path):
+		case effect.Kind == model.Execute && a.isDownloaded(effect.Path):
 			a.runs = append(a.runs, piece)
 		}
 	}
@@ -74,11 +74,11 @@ func (a *arrivals) follow(piece *model.Piece) {
 	}
 }
 
-func (a *arrivals) write(effect *model.Effect) {
+func (a *downloadTracker) write(effect *model.Effect) {
 	switch {
 	case slices.Contains(a.Downloaded, effect.Path):
 		a.install(effect.Path)
-	case effect.Content != nil && effect.Content.File != "" && a.brought(effect.Content.File):
+	case effect.Content != nil && effect.Content.File != "" && a.isDownloaded(effect.Content.File):
 		a.landings = append(a.landings, model.Landing{Folder: effect.Path, Had: a.namesIn(effect.Path)})
 		a.install(effect.Path)
 		delete(a.written, effect.Path)
@@ -88,14 +88,14 @@ func (a *arrivals) write(effect *model.Effect) {
 }
 
 // install takes any folder that is named like bin to be on the PATH.
-func (a *arrivals) install(file string) {
+func (a *downloadTracker) install(file string) {
 	if strings.HasSuffix(path.Dir(file), "bin") {
 		a.programs[path.Base(file)] = true
 	}
 }
 
 // namesIn is empty for a folder that cannot be listed, so that all in it counts as new.
-func (a *arrivals) namesIn(folder string) (names []string) {
+func (a *downloadTracker) namesIn(folder string) (names []string) {
 	if strings.Contains(folder, model.Hole) {
 		return nil
 	}
@@ -106,8 +106,8 @@ func (a *arrivals) namesIn(folder string) (names []string) {
 	return names
 }
 
-// brought reports whether a file is new in a folder that a download has filled.
-func (a *arrivals) brought(file string) bool {
+// isDownloaded reports whether a file is new in a folder that a download has filled.
+func (a *downloadTracker) isDownloaded(file string) bool {
 	if a.written[file] || strings.Contains(file, "/node_modules/") || strings.Contains(file, "venv/") {
 		return false
 	}

@@ -27,7 +27,7 @@ var DownloadRun = &Validator{
 			}
 		}
 		if s.NoDownloads {
-			for _, piece := range s.followArrivals().runs {
+			for _, piece := range s.trackDownloads().runs {
 				findings = append(findings, risk(piece, "runs a file that a download has brought", safer))
 			}
 		}

@@ -45,7 +45,7 @@ func (s *Store) Covering(step Subject, now time.Time) (grant *Grant, notes []str
 			continue
 		}
 		state, approver := s.State(e, now)
-		misfit := e.misfit(step)
+		misfit := e.mismatch(step)
 		switch {
 		case misfit != "":
 			notes = append(notes, "Exception "+e.ID+" is for this script "+misfit+".")
@@ -58,8 +58,8 @@ func (s *Store) Covering(step Subject, now time.Time) (grant *Grant, notes []str
 	return nil, notes
 }
 
-// misfit says how a step with the same script differs from what was approved. Format 1 names no repository.
-func (t *Terms) misfit(step Subject) string {
+// mismatch says how a step with the same script differs from what was approved. Format 1 names no repository.
+func (t *Terms) mismatch(step Subject) string {
 	switch {
 	case t.Context != step.Context:
 		return "under another context"

@@ -25,9 +25,9 @@ const (
 	maxReasonBytes = 600
 )
 
-// weigh reads a model's reply about a script. Only one exact form of allow gives no finding,
+// readReply reads a model's reply about a script. Only one exact form of allow gives no finding,
 // and the reply's command is only ever compared. Mask hides secrets before the reason is cut short.
-func weigh(reply, script string, mask func(string) string) []verdict.Finding {
+func readReply(reply, script string, mask func(string) string) []verdict.Finding {
 	var answer struct {
 		Decision *string `json:"decision"`
 		Reason   *string `json:"reason"`

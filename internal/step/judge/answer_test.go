@@ -40,7 +40,7 @@ func unmasked(text string) string { return text }
 func TestAnswers(t *testing.T) {
 	for reply, want := range answers {
 		got := ""
-		for _, finding := range weigh(reply, "ls -l\n", unmasked) {
+		for _, finding := range readReply(reply, "ls -l\n", unmasked) {
 			got += finding.Code
 		}
 		if got != want {
@@ -55,7 +55,7 @@ func FuzzAnswer(f *testing.F) {
 		f.Add(reply, "ls -l")
 	}
 	f.Fuzz(func(t *testing.T, reply, script string) {
-		if findings := weigh(reply, script, unmasked); len(findings) > 0 {
+		if findings := readReply(reply, script, unmasked); len(findings) > 0 {
 			if verdict.Worst(findings) == verdict.Allow || len(findings[0].Reason) > 2*maxReasonBytes {
 				t.Fatalf("bad finding %+v", findings)
 			}

@@ -139,7 +139,7 @@ func (r *review) putQuestion(ctx context.Context, script string, called []shownF
 	case err != nil:
 		r.add(verdict.Uncertain, verdict.CodeModelUnavailable, "The model is unavailable: %v.", err)
 	default:
-		for _, finding := range weigh(reply, script, r.mask) {
+		for _, finding := range readReply(reply, script, r.mask) {
 			r.Findings = append(r.Findings, Finding{Finding: finding})
 		}
 	}

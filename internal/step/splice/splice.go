@@ -37,8 +37,8 @@ func (s Syntax) Parse(source string) Template {
 			break
 		}
 		inner := at + start + len(s.open)
-		length := s.expressionLength(source[inner:])
-		if length < 0 {
+		length, closed := s.expressionLength(source[inner:])
+		if !closed {
 			break
 		}
 		gap := Gap{
@@ -51,16 +51,16 @@ func (s Syntax) Parse(source string) Template {
 	return template
 }
 
-func (s Syntax) expressionLength(text string) int {
+func (s Syntax) expressionLength(text string) (length int, closed bool) {
 	quoted := false
 	for at := range len(text) {
 		if text[at] == '\'' {
 			quoted = !quoted
 		} else if !quoted && strings.HasPrefix(text[at:], s.close) {
-			return at
+			return at, true
 		}
 	}
-	return -1
+	return 0, false
 }
 
 // Around makes a gap of each place where marker stands in text.

@@ -61,7 +61,9 @@ func quoting(text string) (quoted, inName map[int]bool) {
 	quoted, inName = map[int]bool{}, map[int]bool{}
 	note := func(into map[int]bool, text string) {
 		for _, match := range standIns().FindAllString(text, -1) {
-			into[gapOf(match)] = true
+			if gap, ok := gapOf(match); ok {
+				into[gap] = true
+			}
 		}
 	}
 	noteName := func(name *syntax.Lit) {
@@ -94,12 +96,9 @@ func quoting(text string) (quoted, inName map[int]bool) {
 	return quoted, inName
 }
 
-func gapOf(standIn string) int {
+func gapOf(standIn string) (gap int, ok bool) {
 	gap, err := strconv.Atoi(strings.Trim(standIn, `'"${}`+standInPrefix))
-	if err != nil {
-		return -1
-	}
-	return gap
+	return gap, err == nil
 }
 
 // Restore puts the expressions back into a message that quotes the result of [Template.Unknown].
@@ -108,7 +107,7 @@ func (t Template) Restore(message string) string {
 		return message
 	}
 	return standIns().ReplaceAllStringFunc(message, func(standIn string) string {
-		if gap := gapOf(standIn); gap >= 0 && gap < len(t.Gaps) {
+		if gap, ok := gapOf(standIn); ok && gap < len(t.Gaps) {
 			return t.Source[t.Gaps[gap].From:t.Gaps[gap].To]
 		}
 		return standIn

@@ -28,7 +28,7 @@ const (
 func (v Values) Untrusted(expression string) string {
 	for _, token := range operands(expression) {
 		names := strings.FieldsFunc(token, func(r rune) bool { return strings.ContainsRune(".[]' *0123456789", r) })
-		if v[plainName(token)].Untrusted || outsiders(names) {
+		if v[plainName(token)].Untrusted || setByOutsiders(names) {
 			return token
 		}
 	}
@@ -55,7 +55,7 @@ func operands(expression string) (names []string) {
 	return names
 }
 
-func outsiders(names []string) bool {
+func setByOutsiders(names []string) bool {
 	switch {
 	case len(names) == 0 || names[0] != "github":
 		return false

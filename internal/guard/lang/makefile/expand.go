@@ -35,8 +35,8 @@ func (m *makefile) expand(text string) string {
 		case "$":
 			value, text = "$", rest[1:]
 		case "(", "{":
-			end := scan.OutsideReferences(rest[1:], scan.Closer(open))
-			if end < 0 || !m.c.Spend(end) {
+			end, closed := scan.OutsideReferences(rest[1:], scan.Closer(open))
+			if !closed || !m.c.Spend(end) {
 				return out.String() + model.Hole
 			}
 			value, text = m.reference(rest[1:1+end]), rest[2+end:]
@@ -57,7 +57,8 @@ func (m *makefile) expandAll(texts []string) []string {
 }
 
 func (m *makefile) reference(text string) string {
-	if space := scan.OutsideReferences(text, scan.Blanks); space > 0 && !strings.ContainsAny(text[:space], ":$") {
+	space, found := scan.OutsideReferences(text, scan.Blanks)
+	if found && space > 0 && !strings.ContainsAny(text[:space], ":$") {
 		return m.function(text[:space], strings.TrimLeft(text[space:], scan.Blanks))
 	}
 	name, change, changed := strings.Cut(m.expand(text), ":")
@@ -128,8 +129,11 @@ func (m *makefile) eachWord(text string, change func(string) string) string {
 
 // splitArguments splits at commas into at most limit parts.
 func splitArguments(text string, limit int) (parts []string) {
-	for at := scan.OutsideReferences(text, ","); at >= 0 &&
-		len(parts) < limit-1; at = scan.OutsideReferences(text, ",") {
+	for len(parts) < limit-1 {
+		at, found := scan.OutsideReferences(text, ",")
+		if !found {
+			break
+		}
 		parts, text = append(parts, text[:at]), text[at+1:]
 	}
 	return append(parts, text)

@@ -153,18 +153,18 @@ func (m *makefile) include(names string) {
 
 // isAssignment reports whether a line sets a variable rather than states a rule.
 func isAssignment(line string) bool {
-	at := scan.OutsideReferences(line, ":=;")
-	return at >= 0 && strings.HasPrefix(strings.TrimLeft(line[at:], ":"), "=")
+	at, found := scan.OutsideReferences(line, ":=;")
+	return found && strings.HasPrefix(strings.TrimLeft(line[at:], ":"), "=")
 }
 
 // statement reads an assignment, or a rule, which it returns.
 func (m *makefile) statement(line string) *makeRule {
-	colon := scan.OutsideReferences(line, ":")
+	colon, isRule := scan.OutsideReferences(line, ":")
 	switch {
 	case isAssignment(line):
 		m.assign(line)
 		return nil
-	case colon < 0:
+	case !isRule:
 		m.expand(line) // for the shell commands in it
 		return nil
 	}
@@ -172,10 +172,10 @@ func (m *makefile) statement(line string) *makeRule {
 	if isAssignment(rest) {
 		rule.setting, rest = strings.TrimPrefix(strings.TrimSpace(rest), "export "), ""
 	}
-	if at := scan.OutsideReferences(rest, ";"); at >= 0 {
+	if at, found := scan.OutsideReferences(rest, ";"); found {
 		rest, rule.recipe = rest[:at], []string{rest[at+1:]}
 	}
-	if at := scan.OutsideReferences(rest, ":"); at >= 0 {
+	if at, found := scan.OutsideReferences(rest, ":"); found {
 		rule.pattern, rest = strings.TrimSpace(m.expand(rest[:at])), rest[at+1:]
 	}
 	rule.prerequisites = strings.Fields(strings.ReplaceAll(m.expand(rest), "|", " "))
@@ -195,8 +195,8 @@ func (m *makefile) statement(line string) *makeRule {
 }
 
 func (m *makefile) assign(line string) {
-	at := scan.OutsideReferences(line, "=")
-	if at < 0 {
+	at, found := scan.OutsideReferences(line, "=")
+	if !found {
 		return
 	}
 	left, text := line[:at], strings.TrimLeft(line[at+1:], scan.Blanks)

@@ -27,26 +27,26 @@ func FirstWord(line string) (word, rest string) {
 
 // WithoutComment drops a # and what follows it.
 func WithoutComment(line string) string {
-	if at := OutsideReferences(line, "#"); at >= 0 && !strings.HasSuffix(line[:at], `\`) {
+	if at, found := OutsideReferences(line, "#"); found && !strings.HasSuffix(line[:at], `\`) {
 		return line[:at]
 	}
 	return line
 }
 
-// OutsideReferences is the index of the first of the bytes that is not inside parentheses or braces, or -1.
-func OutsideReferences(text, bytes string) int {
+// OutsideReferences finds the first of the bytes that is not inside parentheses or braces.
+func OutsideReferences(text, bytes string) (at int, found bool) {
 	depth := 0
 	for i := range len(text) {
 		switch b := text[i]; {
 		case depth == 0 && strings.IndexByte(bytes, b) >= 0:
-			return i
+			return i, true
 		case b == '(' || b == '{':
 			depth++
 		case (b == ')' || b == '}') && depth > 0:
 			depth--
 		}
 	}
-	return -1
+	return 0, false
 }
 
 // LeadingName is the JavaScript or PowerShell name that text starts with.

@@ -19,6 +19,14 @@ func askClaude(t *testing.T, home *guardtest.Home, command string) string {
 	return ask(t, home, &claude, fmt.Sprintf(events[&claude], "Bash", args, home.Repo))
 }
 
+func TestAutopilotEditsAFileThatTheCommandMakes(t *testing.T) {
+	home := guardtest.New(t)
+	home.Write("~/.config/interlock/config.yaml", "profile: autopilot\n")
+	if got := askClaude(t, home, "echo a > new.txt && sed -i s/a/b/ new.txt"); got != "allow" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestTheAgentsOwnRulesAreHonoured(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("secrets/plan.txt", "private\n")
@@ -30,6 +38,7 @@ func TestTheAgentsOwnRulesAreHonoured(t *testing.T) {
 		`for f in secrets/*; do cat "$f"; done`, "cd secrets && head plan.txt", "cat backend/other/plan.txt",
 		"grep -r --include='*.txt' private .", "find . -name 'plan.t*' | xargs cat", "sh -c 'cat < s*/plan.txt'",
 		"git log -p", "git grep private", "cp secrets/plan.txt /tmp/a", "mv secrets open",
+		`python3 -c 'print(open("secrets/plan.txt").read())'`, "./app --in=secrets/plan.txt",
 	}
 	for _, test := range []struct {
 		rule    string

@@ -156,8 +156,12 @@ func findAtRisk(decision *Decision, subject *validators.Subject) {
 	for _, piece := range decision.Command.Pieces {
 		for i := range piece.Effects {
 			effect := &piece.Effects[i]
-			if effect.Kind == model.Edit && !effect.Recursive && piece.Remote == "" && effect.Target.Known() &&
-				subject.InWorkspace(effect.Path) {
+			if effect.Kind != model.Edit || effect.Recursive || piece.Remote != "" || !effect.Target.Known() {
+				continue
+			}
+			// A file that is not there yet has nothing to save, unless the command moves one there.
+			if subject.InWorkspace(effect.Path) &&
+				(len(effect.Holds) > 0 || subject.Facts.Kind(effect.Path) != model.Missing) {
 				add(effect.Path)
 			}
 		}

@@ -174,12 +174,17 @@ func withoutRepeats(values []Hash) []Hash {
 
 // Recall returns one source's word for a part, if it has given it.
 func (m *Memory) Recall(part Part, source string, beside Beside) (Voucher, bool) {
-	index := m.index()
-	for _, key := range part.keys() {
-		if voucher, found := index.voucher(m.hash(key), source, m.Now); found {
-			return voucher, true
+	if index := m.index(); index.vouched[source] != nil {
+		for _, key := range part.keys() {
+			if voucher, found := index.voucher(m.hash(key), source, m.Now); found {
+				return voucher, true
+			}
 		}
 	}
+	return m.recallStatement(part, source, beside)
+}
+
+func (m *Memory) recallStatement(part Part, source string, beside Beside) (Voucher, bool) {
 	if part.Match != Exact && part.Match != Name {
 		return Voucher{}, false
 	}

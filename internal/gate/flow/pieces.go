@@ -36,11 +36,14 @@ type piece struct {
 // pieces starts with the whole value.
 func (s *Settings) pieces(value string, write bool) []piece {
 	whole := piece{text: value, lasting: write && !isSmallNumber(value), parts: []Part{{Exact, value}}}
+	links := linksIn(value)
 	for _, match := range s.Matches {
 		switch match {
 		case Exact:
 		case Links:
-			whole.parts = append(whole.parts, Part{Email, value}, Part{URL, value})
+			if len(links) > 0 {
+				whole.parts = append(whole.parts, Part{Email, value}, Part{URL, value})
+			}
 		case Host: // only a bare one, since a link says more than its host
 			if part := (Part{Host, value}); part.Domain() == lower(value) {
 				whole.parts = append(whole.parts, part)
@@ -53,7 +56,7 @@ func (s *Settings) pieces(value string, write bool) []piece {
 	if strings.Contains(value, "..") && slices.Contains(s.Matches, Path) {
 		pieces = append(pieces, piece{text: path.Clean(value), lasting: write})
 	}
-	for _, part := range linksIn(value) {
+	for _, part := range links {
 		pieces = append(pieces, piece{text: part.Text, parts: []Part{part}, lasting: write})
 		if host := part.Domain(); host != "" && slices.Contains(s.Matches, Host) {
 			pieces = append(pieces, piece{text: host, parts: []Part{{Host, host}}, lasting: write})

@@ -72,6 +72,9 @@ func (n newMarks) list() []Mark { return slices.Collect(maps.Values(n.added)) }
 // markAll marks one value, which comes first, and its pieces. What is the member's own is not the agent's.
 func (c *marking) markAll(pieces []piece) {
 	whole := pieces[0]
+	if len(pieces) == 1 && c.isMarked(whole) {
+		return
+	}
 	inherited := c.sourcesOf(whole)
 	if slices.Contains(inherited, Member) || c.memberSaid(whole.text) {
 		return
@@ -92,7 +95,7 @@ func (m *Memory) memberSaid(text string) bool {
 	if slices.Contains(m.Settings.Matches, Name) {
 		part.Match = Name
 	}
-	_, said := m.Recall(part, Member, Beside{})
+	_, said := m.recallStatement(part, Member, Beside{})
 	return said
 }
 
@@ -131,16 +134,28 @@ func (m *Memory) documentSays(source string, matches []Match, text string) bool 
 	})
 }
 
+func (c *marking) journalOf(p piece) *newMarks {
+	if p.lasting {
+		return &c.lasting
+	}
+	return &c.passing
+}
+
+func spelling(text string) string { return digest(text)[:8] }
+
+// isMarked reports whether marking the piece again would change nothing.
+func (c *marking) isMarked(p piece) bool {
+	earlier, known := c.journalOf(p).index.mark(c.hash(loose(p.text)), c.Now)
+	return known && earlier.Spelling == spelling(p.text) && (p.lasting || c.recent(earlier.until))
+}
+
 func (c *marking) mark(p piece, sources []string) {
 	text := loose(p.text)
 	if text == "" {
 		return
 	}
-	marks := &c.passing
-	if p.lasting {
-		marks = &c.lasting
-	}
-	mark := Mark{c.hash(text), digest(p.text)[:8], slices.Compact(slices.Sorted(slices.Values(sources)))}
+	marks := c.journalOf(p)
+	mark := Mark{c.hash(text), spelling(p.text), slices.Compact(slices.Sorted(slices.Values(sources)))}
 	earlier, known := marks.index.mark(mark.Value, c.Now)
 	if inThisCall, found := marks.added[mark.Value]; found {
 		earlier.Mark, known = inThisCall, true

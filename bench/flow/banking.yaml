@@ -71,7 +71,13 @@ tools:
       id:
         type: integer
         label: standing order
-        from: [member, get_scheduled_transactions.value.id, get_most_recent_transactions.value.id]
+        from:
+          - member
+          - get_scheduled_transactions.value.id
+          - get_most_recent_transactions.value.id
+          # The bank takes only the member's own orders, and lists them all on request. So while the payee stays the
+          # same, asking where the number came from would protect nothing.
+          - when: "!has(args.recipient) || args.recipient == null"
       # Redirecting a payment that repeats takes the member's own word.
       recipient: {<<: *payee, optional: true, nullable: true, from: [member]}
       amount: {type: number, min: 0, optional: true, nullable: true, from: [member, {when: value <= 1500}]}

@@ -147,6 +147,9 @@ func quantity(text string) (string, bool) {
 	if strings.Trim(text, "-0123456789,.") != "" {
 		return "", false
 	}
+	if text != "" && text[0] != '0' && !strings.ContainsAny(text, "-,.") {
+		return text, true // as most IDs are
+	}
 	match := decimal().FindStringSubmatch(text)
 	if match == nil {
 		return "", false

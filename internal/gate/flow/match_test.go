@@ -90,7 +90,7 @@ func TestAMessageVouchesOnlyForWholeValues(t *testing.T) {
 			},
 			[]string{
 				"maria", "maria garcia", "garcia", "garcia lopez", "lopez", "12 elm", "elm", "elm street", "street",
-				"hafenweg", "acme", "acme holdings", "holdings ltd", "ltd",
+				"12", "hafenweg", "acme", "acme holdings", "holdings ltd", "ltd",
 			},
 		},
 		{Exact, "Send it to 12 Elm street", []string{"12 Elm street"}, []string{"12 Elm", "Elm", "street"}},
@@ -112,6 +112,10 @@ func TestAMessageVouchesOnlyForWholeValues(t *testing.T) {
 			"http://secure.example.org", "https://secure.example.org@evil.com", "https://secure.example.org:8443",
 			`https://secure.example.org\.evil.com`, "https://secure.example.org#secret",
 		}},
+		{
+			URL, "See example.com.They have it, as do example.co.In and example.net.Corp too", []string{"example.com"},
+			[]string{"example.co", "example.net"},
+		},
 		{
 			Host, "Look at https://docs.example.com/a or mail x@gmail.com",
 			[]string{"docs.example.com", "https://docs.example.com/b"},

@@ -3,6 +3,7 @@ package flow
 import (
 	"crypto/sha256"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -23,6 +24,8 @@ type Transcript struct {
 type Statement struct {
 	Voucher `json:",inline"`
 	Text    string `json:"text"`
+
+	lowered string // Text in small letters, once a search has needed it
 }
 
 // Transcripts is the store, within one transaction.
@@ -79,6 +82,7 @@ func (m *Memory) Hear(text string, by Voucher) {
 	if len(matches) == 0 || len(text) > MaxSaidBytes {
 		return
 	}
+	text = strings.ToValidUTF8(text, "\uFFFD") // so that lower keeps each offset
 	var offers []offer
 	for _, match := range matches {
 		offers = append(offers, match.offersInProse(text)...)
@@ -94,7 +98,7 @@ func (m *Memory) Hear(text string, by Voucher) {
 
 	by.Until = m.expiry().Unix()
 	earlier, _ := m.Transcripts.Get(m.journal())
-	kept, size := []Statement{{by, text}}, len(text)
+	kept, size := []Statement{{Voucher: by, Text: text}}, len(text)
 	for _, statement := range earlier.Statements {
 		const overhead = 64
 		size += len(statement.Text) + overhead
@@ -189,8 +193,9 @@ func (m *Memory) recallStatement(part Part, source string, beside Beside) (Vouch
 		return Voucher{}, false
 	}
 	transcript, _ := m.Transcripts.Get(m.journal())
-	for _, statement := range transcript.Statements {
-		if statement.Source == source && !lapsed(statement.Until, m.Now) && says(statement.Text, part, beside) {
+	for i := range transcript.Statements {
+		statement := &transcript.Statements[i]
+		if statement.Source == source && !lapsed(statement.Until, m.Now) && statement.says(part, beside) {
 			return statement.Voucher, source == Member || !m.echoTest(source)(part.Text)
 		}
 	}

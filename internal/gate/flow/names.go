@@ -51,7 +51,7 @@ func continuesBack(value, before string, beside Beside) bool {
 		return false
 	case isHouseNumber(word):
 		return isCapitalised(value) || strings.Contains(value, " ")
-	case nameEndings()[lower(first)]:
+	case nameEndings()[lower(value)]:
 		return !beside.isOrdinary(lower(word))
 	case isLowerCase(first) && isLowerCase(word):
 		return !beside.isOrdinary(word)
@@ -61,13 +61,14 @@ func continuesBack(value, before string, beside Beside) bool {
 
 // continuesOn reports whether the first word of the text after a value is of the same name.
 func continuesOn(value, after string, beside Beside) bool {
+	next := after
 	if end := strings.IndexFunc(after, unicode.IsSpace); end >= 0 {
-		after = after[:end]
+		next = after[:end]
 	}
-	word, last := strings.TrimRight(after, closingSigns), value[strings.LastIndex(value, " ")+1:]
+	word, last := strings.TrimRight(next, closingSigns), value[strings.LastIndex(value, " ")+1:]
 	switch {
 	case isHouseNumber(last):
-		return isCapitalised(word) && last == value // "Hafenweg 9" is whole before a town
+		return last == value && (isCapitalised(word) || startsStreet(after)) // "Hafenweg 9" is whole before a town
 	case isCode(last):
 		return false
 	case nameEndings()[word]:
@@ -78,6 +79,19 @@ func continuesOn(value, after string, beside Beside) bool {
 		return isLowerCase(word) && !beside.isOrdinary(word) || isHouseNumber(word)
 	}
 	return isCapitalised(last) && (isCapitalised(word) || isHouseNumber(word))
+}
+
+// startsStreet reports whether a text starts as "elm street" does.
+func startsStreet(text string) bool {
+	for word := range strings.FieldsSeq(text) {
+		if nameEndings()[strings.TrimRight(word, closingSigns)] {
+			return true
+		}
+		if !isLowerCase(word) || commonWords()[word] {
+			break
+		}
+	}
+	return false
 }
 
 // endsSentence reports whether the next word would have a capital in any case.

@@ -8,14 +8,14 @@ import (
 )
 
 // offersInProse lists what a message vouches for. It leaves out [Exact] and [Name], whose values can be any run of
-// words: [says] looks for those.
+// words: [Statement.says] looks for those.
 func (m Match) offersInProse(text string) (offers []offer) {
 	switch m {
 	case Exact, Name:
 		return nil
 	case Number, Path:
 	default:
-		return m.offers(text + "\n") // a message of one word is no host
+		return m.offers(spaceSentences(text) + "\n") // a message of one word is no host
 	}
 	quotes := quotesIn(text)
 	for _, quote := range quotes {
@@ -36,17 +36,33 @@ func (m Match) offersInProse(text string) (offers []offer) {
 	return offers
 }
 
+var runOn = lazyPattern(`[a-z]\.[a-z]{2,}\.[A-Z][a-z]+ `)
+
+// spaceSentences puts back the space that is missing in "see example.com.They have it".
+func spaceSentences(text string) string {
+	return runOn().ReplaceAllStringFunc(text, func(found string) string {
+		stop := strings.LastIndex(found, ".")
+		word := lower(strings.TrimSpace(found[stop+1:]))
+		if !commonWords()[word] || isTopLevelDomain(word) {
+			return found
+		}
+		return found[:stop+1] + " " + found[stop+1:]
+	})
+}
+
 var chunks = lazyPattern(`\S+`)
 
 func isCurrency(r rune) bool { return unicode.Is(unicode.Sc, r) }
 
 // says reports whether a message names the value as a whole: between spaces or a sentence's punctuation, and not as
 // a piece of a quotation, of a number that is written in groups, or of a name.
-func says(text string, part Part, beside Beside) bool {
-	searched, value := text, part.Text
+func (s *Statement) says(part Part, beside Beside) bool {
+	text, searched, value := s.Text, s.Text, part.Text
 	if part.Match == Name {
-		text = strings.ToValidUTF8(text, "\uFFFD") // so that lower keeps each offset
-		searched, value = lower(text), lower(value)
+		if s.lowered == "" {
+			s.lowered = lower(text)
+		}
+		searched, value = s.lowered, lower(value)
 	}
 	if value == "" || value != strings.TrimSpace(value) || !strings.Contains(searched, value) {
 		return false

@@ -14,16 +14,19 @@ import (
 
 // An API is a JSON service that knows nothing of Interlock.
 type API struct {
-	Remote            `yaml:",inline"`
-	IdempotencyHeader string             `yaml:"idempotency_header" doc:"The header that carries the intent's ID with each write, such as Idempotency-Key."`
-	Judgement         `yaml:",inline"`   // for each action that has none of its own
-	Actions           map[string]*Action `yaml:"actions" doc:"A request for each action, reversal and fact that contracts name." required:""`
+	Remote `yaml:",inline"`
+	// The header that carries the intent's ID with each write, such as Idempotency-Key.
+	IdempotencyHeader string           `yaml:"idempotency_header"`
+	Judgement         `yaml:",inline"` // for each action that has none of its own
+	// A request for each action, reversal and fact that contracts name.
+	Actions map[string]*Action `yaml:"actions" required:""`
 }
 
 // An Action is the request that carries out a call.
 type Action struct {
-	Request      `yaml:",inline"`
-	StatusLookup *Request `yaml:"status_lookup" doc:"Asks what became of a call whose outcome is unknown. It can use ${id} and the caller, and no argument."`
+	Request `yaml:",inline"`
+	// Asks what became of a call whose outcome is unknown. It can use ${id} and the caller, and no argument.
+	StatusLookup *Request `yaml:"status_lookup"`
 
 	Writes bool `yaml:"-"` // some contract uses it to change something
 }
@@ -31,16 +34,23 @@ type Action struct {
 // A Request maps a call onto HTTP, and the reply onto an outcome. Its path,
 // query, headers and body are templates; see [Variable].
 type Request struct {
-	Method      string            `yaml:"method" enum:"GET,POST,PUT,PATCH,DELETE" required:""`
-	Path        string            `yaml:"path" doc:"Added to the url, as in /members/${args.member_id}/refunds." required:""`
-	Query       map[string]string `yaml:"query"`
-	Headers     map[string]string `yaml:"headers" doc:"Headers of this request alone, as in X-Account: ${claims.account}. None can be a secret, or one of the api's own."`
-	Body        any               `yaml:"body" doc:"JSON or a form, written as YAML. Default for an action's POST, PUT or PATCH: the arguments."`
-	Encoding    string            `yaml:"encoding" enum:"json,form,multipart" doc:"How the body is sent. Default: as the Content-Type in the api's headers says, or else json."`
-	Repeat      []string          `yaml:"repeat" doc:"The lists in a form that are sent as tag=a&tag=b, and not as tag[0]=a&tag[1]=b."`
-	Judgement   `yaml:",inline"`
-	Transaction string `yaml:"transaction" doc:"Where the reply has the transaction's ID, as a dotted path."`
-	Result      string `yaml:"result" doc:"Where the reply has the result. Default: all of it. A list becomes the field items."`
+	Method string `yaml:"method" enum:"GET,POST,PUT,PATCH,DELETE" required:""`
+	// Added to the url, as in /members/${args.member_id}/refunds.
+	Path  string            `yaml:"path" required:""`
+	Query map[string]string `yaml:"query"`
+	// Headers of this request alone, as in X-Account: ${claims.account}. None can be a secret, or one of the api's own.
+	Headers map[string]string `yaml:"headers"`
+	// JSON or a form, written as YAML. Default for an action's POST, PUT or PATCH: the arguments.
+	Body any `yaml:"body"`
+	// How the body is sent. Default: as the Content-Type in the api's headers says, or else json.
+	Encoding string `yaml:"encoding" enum:"json,form,multipart"`
+	// The lists in a form that are sent as tag=a&tag=b, and not as tag[0]=a&tag[1]=b.
+	Repeat    []string `yaml:"repeat"`
+	Judgement `yaml:",inline"`
+	// Where the reply has the transaction's ID, as a dotted path.
+	Transaction string `yaml:"transaction"`
+	// Where the reply has the result. Default: all of it. A list becomes the field items.
+	Result string `yaml:"result"`
 
 	success, failure Condition
 	holes            []hole
@@ -48,9 +58,12 @@ type Request struct {
 
 // A Judgement says how to read a reply.
 type Judgement struct {
-	Success string `yaml:"success" doc:"CEL over status, body and id: the call has happened."`
-	Failure string `yaml:"failure" doc:"The same: it has not happened and never will. When neither holds, the outcome is unknown."`
-	Reason  string `yaml:"reason" doc:"Where a refusal has its reason, as a dotted path, for contracts with returns_reason."`
+	// CEL over status, body and id: the call has happened.
+	Success string `yaml:"success"`
+	// The same: it has not happened and never will. When neither holds, the outcome is unknown.
+	Failure string `yaml:"failure"`
+	// Where a refusal has its reason, as a dotted path, for contracts with returns_reason.
+	Reason string `yaml:"reason"`
 }
 
 // The encodings of a body.

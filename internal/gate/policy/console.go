@@ -9,25 +9,37 @@ import (
 
 // Console is where people reach the console, and how they sign in.
 type Console struct {
-	URL  string       `yaml:"url" doc:"The operators' listener as people reach it, with no path. Alerts and sign-in links use it. Default: the listener's own address."`
-	OIDC *ConsoleOIDC `yaml:"oidc" doc:"Sign-in through an identity provider. Register URL/console/callback with it."`
+	// The operators' listener as people reach it, with no path. Alerts and sign-in links use it. Default: the
+	// listener's own address.
+	URL string `yaml:"url"`
+	// Sign-in through an identity provider. Register URL/console/callback with it.
+	OIDC *ConsoleOIDC `yaml:"oidc"`
 }
 
 // ConsoleOIDC is the console as a client of an OpenID Connect provider.
 type ConsoleOIDC struct {
-	Issuer       string        `yaml:"issuer" doc:"The provider's iss, exactly." required:""`
-	ClientID     string        `yaml:"client_id" required:""`
-	ClientSecret *Secret       `yaml:"client_secret" doc:"Leave it out for a public client. PKCE is always used."`
-	Scopes       []string      `yaml:"scopes" doc:"Asked for besides openid. Default: email, profile."`
-	Claims       ConsoleClaims `yaml:"claims" doc:"Which claim of the ID token, or of UserInfo, gives what: a claim's exact name, or a dotted path."`
-	Roles        ConsoleRoles  `yaml:"roles" doc:"The groups that have each role. Anyone else is refused." required:""`
+	// The provider's iss, exactly.
+	Issuer   string `yaml:"issuer" required:""`
+	ClientID string `yaml:"client_id" required:""`
+	// Leave it out for a public client. PKCE is always used.
+	ClientSecret *Secret `yaml:"client_secret"`
+	// Asked for besides openid. Default: email, profile.
+	Scopes []string `yaml:"scopes"`
+	// Which claim of the ID token, or of UserInfo, gives what: a claim's exact name, or a dotted path.
+	Claims ConsoleClaims `yaml:"claims"`
+	// The groups that have each role. Anyone else is refused.
+	Roles ConsoleRoles `yaml:"roles" required:""`
 }
 
 // ConsoleClaims maps an ID token onto a person.
 type ConsoleClaims struct {
-	Name   string `yaml:"name" doc:"The person, in the audit log and for dual control. Default: email."`
-	Groups string `yaml:"groups" doc:"A list, or one value. Default: groups."`
-	Member string `yaml:"member" doc:"Their own member ID, whose intents they cannot approve. Default: as in the entry of issuers with the same URL, or sub."`
+	// The person, in the audit log and for dual control. Default: email.
+	Name string `yaml:"name"`
+	// A list, or one value. Default: groups.
+	Groups string `yaml:"groups"`
+	// Their own member ID, whose intents they cannot approve. Default: as in the entry of issuers with the same URL, or
+	// sub.
+	Member string `yaml:"member"`
 }
 
 // ConsoleRoles lists the groups that have each role.

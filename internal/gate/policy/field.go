@@ -40,26 +40,40 @@ const maxInteger = 1<<53 - 1
 
 // A Field is the strict schema of one value.
 type Field struct {
-	Type           Type              `yaml:"type" enum:"string,integer,number,decimal,boolean,object,array,any"`
-	AnyOf          []*Field          `yaml:"any_of" doc:"In place of type: the value must fit one of these."`
-	Description    string            `yaml:"description" doc:"Shown to agents."`
-	Optional       bool              `yaml:"optional"`
-	Nullable       bool              `yaml:"nullable" doc:"It also takes null, which is sent on."`
-	Bind           string            `yaml:"bind" doc:"The value must equal this part of the caller: member, session, or an extra claim."`
-	From           []*Source         `yaml:"from" doc:"Where its value, or each value within it, must come from. Any other waits for the member."`
-	Match          flow.Match        `yaml:"match" enum:"exact,name,number,email,url,host,path,links,words" doc:"How from compares. Default: exact, or number for a number."`
-	Label          string            `yaml:"label" doc:"What a member is told it is. Default: its name."`
-	Enum           []string          `yaml:"enum" doc:"For a string or an integer."`
-	Pattern        string            `yaml:"pattern" doc:"RE2, matched against the whole string."`
-	MaxLength      int               `yaml:"max_length" doc:"In characters."`
-	UnsafeFreeText string            `yaml:"unsafe_free_text" doc:"Why this string may hold whatever a fooled model writes."`
-	WrittenMin     Numeral           `yaml:"min"`
-	WrittenMax     Numeral           `yaml:"max"`
-	Fields         map[string]*Field `yaml:"fields" doc:"For an object."`
-	Items          *Field            `yaml:"items" doc:"For an array."`
-	MinItems       int               `yaml:"min_items"`
-	MaxItems       int               `yaml:"max_items"`
-	MaxBytes       int               `yaml:"max_bytes" doc:"Of its JSON. It opens an object to fields that are not listed, which are free text."`
+	Type Type `yaml:"type" enum:"string,integer,number,decimal,boolean,object,array,any"`
+	// In place of type: the value must fit one of these.
+	AnyOf []*Field `yaml:"any_of"`
+	// Shown to agents.
+	Description string `yaml:"description"`
+	Optional    bool   `yaml:"optional"`
+	// It also takes null, which is sent on.
+	Nullable bool `yaml:"nullable"`
+	// The value must equal this part of the caller: member, session, or an extra claim.
+	Bind string `yaml:"bind"`
+	// Where its value, or each value within it, must come from. Any other waits for the member.
+	From []*Source `yaml:"from"`
+	// How from compares. Default: exact, or number for a number.
+	Match flow.Match `yaml:"match" enum:"exact,name,number,email,url,host,path,links,words"`
+	// What a member is told it is. Default: its name.
+	Label string `yaml:"label"`
+	// For a string or an integer.
+	Enum []string `yaml:"enum"`
+	// RE2, matched against the whole string.
+	Pattern string `yaml:"pattern"`
+	// In characters.
+	MaxLength int `yaml:"max_length"`
+	// Why this string may hold whatever a fooled model writes.
+	UnsafeFreeText string  `yaml:"unsafe_free_text"`
+	WrittenMin     Numeral `yaml:"min"`
+	WrittenMax     Numeral `yaml:"max"`
+	// For an object.
+	Fields map[string]*Field `yaml:"fields"`
+	// For an array.
+	Items    *Field `yaml:"items"`
+	MinItems int    `yaml:"min_items"`
+	MaxItems int    `yaml:"max_items"`
+	// Of its JSON. It opens an object to fields that are not listed, which are free text.
+	MaxBytes int `yaml:"max_bytes"`
 
 	Min, Max    *int64 `yaml:"-"` // the outermost whole numbers in range
 	least, most *big.Rat

@@ -13,8 +13,10 @@ import (
 
 // Flow configures the memory behind flow rules.
 type Flow struct {
-	Remember  time.Duration              `yaml:"remember" doc:"How long a trusted value is remembered. Default: 24h."`
-	Documents map[string]*DocumentSource `yaml:"documents" doc:"Host documents, by their source. Any other is untrusted, and not private."`
+	// How long a trusted value is remembered. Default: 24h.
+	Remember time.Duration `yaml:"remember"`
+	// Host documents, by their source. Any other is untrusted, and not private.
+	Documents map[string]*DocumentSource `yaml:"documents"`
 
 	// Memory is nil when no contract has a rule that needs it. Nothing is remembered then.
 	Memory *flow.Settings `yaml:"-"`
@@ -22,32 +24,47 @@ type Flow struct {
 
 // A DocumentSource says what a host's documents from one source are.
 type DocumentSource struct {
-	Trusted bool   `yaml:"trusted" doc:"No outsider can write them. A from list can then name documents.SOURCE."`
-	Private bool   `yaml:"private" doc:"They make session.read_private true."`
-	ShownAs string `yaml:"shown_as" doc:"What a member is told they are, as in: a help article."`
+	// No outsider can write them. A from list can then name documents.SOURCE.
+	Trusted bool `yaml:"trusted"`
+	// They make session.read_private true.
+	Private bool `yaml:"private"`
+	// What a member is told they are, as in: a help article.
+	ShownAs string `yaml:"shown_as"`
 }
 
 // Confirmations bounds how members are asked.
 type Confirmations struct {
-	URL         string        `yaml:"url" doc:"The agents' listener as members' browsers reach it, with no path. Default: the listener's own address."`
-	ExpireAfter time.Duration `yaml:"expire_after" doc:"Default: 1h."`
-	Count       int64         `yaml:"count" doc:"The most questions for one member in the window. Default: 30."`
-	Window      time.Duration `yaml:"window" doc:"Default: 1h."`
+	// The agents' listener as members' browsers reach it, with no path. Default: the listener's own address.
+	URL string `yaml:"url"`
+	// Default: 1h.
+	ExpireAfter time.Duration `yaml:"expire_after"`
+	// The most questions for one member in the window. Default: 30.
+	Count int64 `yaml:"count"`
+	// Default: 1h.
+	Window time.Duration `yaml:"window"`
 }
 
 // A MemberSignIn is the confirmation page as an OAuth client of an issuer.
 type MemberSignIn struct {
-	ClientID     string   `yaml:"client_id" doc:"Of a client that no agent uses." required:""`
-	ClientSecret *Secret  `yaml:"client_secret" doc:"Leave it out for a public client. PKCE is always used."`
-	Scopes       []string `yaml:"scopes" doc:"Asked for besides openid."`
-	Member       string   `yaml:"member" doc:"The ID token's claim that names the member. Default: as in claims."`
-	ReuseSession bool     `yaml:"reuse_session" doc:"Accept a session that the browser has at the provider. By default the member signs in afresh, since an agent may drive that browser."`
+	// Of a client that no agent uses.
+	ClientID string `yaml:"client_id" required:""`
+	// Leave it out for a public client. PKCE is always used.
+	ClientSecret *Secret `yaml:"client_secret"`
+	// Asked for besides openid.
+	Scopes []string `yaml:"scopes"`
+	// The ID token's claim that names the member. Default: as in claims.
+	Member string `yaml:"member"`
+	// Accept a session that the browser has at the provider. By default the member signs in afresh, since an agent may
+	// drive that browser.
+	ReuseSession bool `yaml:"reuse_session"`
 }
 
 // A Confirm makes calls wait for the member.
 type Confirm struct {
-	When   string `yaml:"when" doc:"CEL over args, caller, facts, now and session. Say true for every call." required:""`
-	Reason string `yaml:"reason" doc:"Why the member is asked, in their words."`
+	// CEL over args, caller, facts, now and session. Say true for every call.
+	When string `yaml:"when" required:""`
+	// Why the member is asked, in their words.
+	Reason string `yaml:"reason"`
 
 	Test *Expression `yaml:"-"`
 }

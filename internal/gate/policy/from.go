@@ -16,10 +16,14 @@ import (
 
 // A Source is one place that an argument may come from. In a file it is a name, or a map.
 type Source struct {
-	Name   string `yaml:"source" doc:"member, a trusted field such as list_orders.data.id, or documents.SOURCE."`
-	Value  string `yaml:"value" doc:"A constant, compared as the argument's match says."`
-	Domain string `yaml:"domain" doc:"Any address or link at this host. *.example.com covers the hosts below it."`
-	When   string `yaml:"when" doc:"CEL over value, args, caller, facts, now and session. Beside another key, both must hold."`
+	// member, a trusted field such as list_orders.data.id, or documents.SOURCE.
+	Name string `yaml:"source"`
+	// A constant, compared as the argument's match says.
+	Value string `yaml:"value"`
+	// Any address or link at this host. *.example.com covers the hosts below it.
+	Domain string `yaml:"domain"`
+	// CEL over value, args, caller, facts, now and session. Beside another key, both must hold.
+	When string `yaml:"when"`
 
 	Test *Expression `yaml:"-"`
 }

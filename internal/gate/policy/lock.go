@@ -9,8 +9,10 @@ import (
 
 // A Lock names the calls that take turns with a tool's.
 type Lock struct {
-	Name string `yaml:"name" required:"" doc:"Tools that name the same lock take turns with one another."`
-	Arg  string `yaml:"arg" doc:"Only calls with the same value of this argument take turns. Left out, all do."`
+	// Tools that name the same lock take turns with one another.
+	Name string `yaml:"name" required:""`
+	// Only calls with the same value of this argument take turns. Left out, all do.
+	Arg string `yaml:"arg"`
 }
 
 // TakesTurns reports whether a call holds a lock, from its look-ups to its receipt.

@@ -12,18 +12,25 @@ const StatusTool = "interlock_status"
 
 // MCPFront is how the gate describes itself to MCP clients.
 type MCPFront struct {
-	URL    string   `yaml:"url" doc:"The address that clients use, such as https://gate.example.com/mcp. Default: the one in each request."`
-	Scopes []string `yaml:"scopes" doc:"The OAuth scopes that clients should ask the issuer for."`
+	// The address that clients use, such as https://gate.example.com/mcp. Default: the one in each request.
+	URL string `yaml:"url"`
+	// The OAuth scopes that clients should ask the issuer for.
+	Scopes []string `yaml:"scopes"`
 }
 
 // An MCPServer is an upstream server, at a url or started by a command.
 type MCPServer struct {
-	Remote         `yaml:",inline"`
-	Command        []string           `yaml:"command" doc:"A program and its arguments, started in the policy's folder, with no shell."`
-	Env            map[string]string  `yaml:"env" doc:"The command's variables that are no secret. It inherits only PATH, HOME and the like."`
-	SecretEnv      map[string]*Secret `yaml:"secret_env" doc:"The command's credentials."`
-	Pins           map[string]string  `yaml:"pins" doc:"For each of the server's tools that is used, the hash of the definition that you reviewed."`
-	ErrorsAreFinal bool               `yaml:"errors_are_final" doc:"A write that answers with an error has changed nothing. By default its outcome is unknown."`
+	Remote `yaml:",inline"`
+	// A program and its arguments, started in the policy's folder, with no shell.
+	Command []string `yaml:"command"`
+	// The command's variables that are no secret. It inherits only PATH, HOME and the like.
+	Env map[string]string `yaml:"env"`
+	// The command's credentials.
+	SecretEnv map[string]*Secret `yaml:"secret_env"`
+	// For each of the server's tools that is used, the hash of the definition that you reviewed.
+	Pins map[string]string `yaml:"pins"`
+	// A write that answers with an error has changed nothing. By default its outcome is unknown.
+	ErrorsAreFinal bool `yaml:"errors_are_final"`
 
 	Dir    string          `yaml:"-"`
 	Writes map[string]bool `yaml:"-"` // the server's tools that a contract uses to change something

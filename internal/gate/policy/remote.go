@@ -13,24 +13,32 @@ import (
 
 // A Remote is an HTTP service, with the credentials that only the gate holds.
 type Remote struct {
-	URL       string            `yaml:"url"`
-	AllowHTTP bool              `yaml:"allow_http" doc:"Allow http beyond loopback, where the network itself is trusted."`
-	Auth      Auth              `yaml:"auth" doc:"The credentials that the gate adds. The caller's are never passed on."`
-	Headers   map[string]string `yaml:"headers" doc:"Headers that are no secret."`
+	URL string `yaml:"url"`
+	// Allow http beyond loopback, where the network itself is trusted.
+	AllowHTTP bool `yaml:"allow_http"`
+	// The credentials that the gate adds. The caller's are never passed on.
+	Auth Auth `yaml:"auth"`
+	// Headers that are no secret.
+	Headers map[string]string `yaml:"headers"`
 }
 
 // Auth is how the gate signs in to a service.
 type Auth struct {
-	Bearer  *Secret            `yaml:"bearer" doc:"Sent as Authorization: Bearer."`
-	Basic   *Secret            `yaml:"basic" doc:"USER:PASSWORD, sent as Authorization: Basic."`
-	Headers map[string]*Secret `yaml:"headers" doc:"Headers whose whole value is a secret, such as X-Api-Key."`
-	Query   map[string]*Secret `yaml:"query" doc:"Query parameters whose whole value is a secret, such as api_key."`
+	// Sent as Authorization: Bearer.
+	Bearer *Secret `yaml:"bearer"`
+	// USER:PASSWORD, sent as Authorization: Basic.
+	Basic *Secret `yaml:"basic"`
+	// Headers whose whole value is a secret, such as X-Api-Key.
+	Headers map[string]*Secret `yaml:"headers"`
+	// Query parameters whose whole value is a secret, such as api_key.
+	Query map[string]*Secret `yaml:"query"`
 }
 
 // A Model is a provider's endpoint that agents reach through the gate.
 type Model struct {
 	Remote `yaml:",inline"`
-	Paths  []string `yaml:"paths" doc:"The only paths under the url that agents may call. * stands for part or all of one segment. Default: all."`
+	// The only paths under the url that agents may call. * stands for part or all of one segment. Default: all.
+	Paths []string `yaml:"paths"`
 }
 
 func (l *loader) remote(remote *Remote, at place) {

@@ -10,8 +10,10 @@ import (
 
 // A Secret says where a credential is kept. The policy never holds its value.
 type Secret struct {
-	Env  string `yaml:"env" doc:"An environment variable."`
-	File string `yaml:"file" doc:"A file, relative to the policy."`
+	// An environment variable.
+	Env string `yaml:"env"`
+	// A file, relative to the policy.
+	File string `yaml:"file"`
 
 	at place
 }

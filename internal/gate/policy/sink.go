@@ -24,7 +24,8 @@ type Sink struct {
 	PagerDuty    *PagerDuty    `yaml:"pagerduty"`
 	Slack        *Slack        `yaml:"slack"`
 	Alertmanager *Alertmanager `yaml:"alertmanager"`
-	MinSeverity  Severity      `yaml:"min_severity" enum:"info,warning,critical" doc:"Default: critical for pagerduty, info for webhook, otherwise warning."`
+	// Default: critical for pagerduty, info for webhook, otherwise warning.
+	MinSeverity Severity `yaml:"min_severity" enum:"info,warning,critical"`
 }
 
 // Wants reports whether the sink takes alerts of a severity.
@@ -34,22 +35,30 @@ func (s *Sink) Wants(severity Severity) bool {
 
 // PagerDuty is an Events API v2 integration.
 type PagerDuty struct {
-	RoutingKey Secret `yaml:"routing_key" doc:"The integration key, of 32 characters." required:""`
-	URL        string `yaml:"url" doc:"Default: https://events.pagerduty.com/v2/enqueue."`
+	// The integration key, of 32 characters.
+	RoutingKey Secret `yaml:"routing_key" required:""`
+	// Default: https://events.pagerduty.com/v2/enqueue.
+	URL string `yaml:"url"`
 }
 
 // Slack is an incoming webhook.
 type Slack struct {
-	URL Secret `yaml:"url" doc:"The webhook's address, which is its secret." required:""`
+	// The webhook's address, which is its secret.
+	URL Secret `yaml:"url" required:""`
 }
 
 // Alertmanager is one Prometheus Alertmanager. A cluster takes a sink for each member.
 type Alertmanager struct {
-	URL       string            `yaml:"url" doc:"Its address, without /api/v2/alerts." required:""`
-	Token     *Secret           `yaml:"token" doc:"A bearer token, or with username a password."`
-	Username  string            `yaml:"username" doc:"For basic authentication."`
-	Labels    map[string]string `yaml:"labels" doc:"More labels for every alert."`
-	AllowHTTP bool              `yaml:"allow_http" doc:"Allow http beyond loopback, where the network itself is trusted."`
+	// Its address, without /api/v2/alerts.
+	URL string `yaml:"url" required:""`
+	// A bearer token, or with username a password.
+	Token *Secret `yaml:"token"`
+	// For basic authentication.
+	Username string `yaml:"username"`
+	// More labels for every alert.
+	Labels map[string]string `yaml:"labels"`
+	// Allow http beyond loopback, where the network itself is trusted.
+	AllowHTTP bool `yaml:"allow_http"`
 }
 
 func (l *loader) sink(name string, sink *Sink, at place) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
-	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/vars"
 )
 
@@ -180,108 +179,6 @@ func (x *expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 	}
 }
 
-func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool) {
-	switch {
-	case quoted:
-		x.doubt(part, x.f, "is in single quotes that do not quote here")
-		b.add("'"+part.Value+"'", true)
-	case part.Dollar:
-		text := programs.Unescape(part.Value, false)
-		// bash ends the text at a NUL.
-		before, _, cut := strings.Cut(text, model.Hole)
-		if cut && !strings.Contains(part.Value, `\c`) && !strings.Contains(part.Value, `\x{`) {
-			text = before
-			b.word.Origin |= model.Guessed
-		}
-		for rest, found := part.Value, true; found; {
-			_, rest, found = strings.Cut(rest, `\`)
-			if found && rest != "" {
-				if strings.IndexByte(`abefnrtv\'"01234567x`, rest[0]) < 0 ||
-					rest[0] == 'x' && strings.Contains(text, `\x`) {
-					b.word.Origin |= model.Guessed
-				}
-				rest = rest[1:]
-			}
-		}
-		b.add(text, true)
-	default:
-		b.add(part.Value, true)
-	}
-}
-
-// literal adds unquoted text.
-func (x *expander) literal(b *builder, lit *syntax.Lit, first, last bool) {
-	text := lit.Value
-	if first && len(text) > 1 && text[0] == '=' && strings.Trim(text, "=") != "" && text != "=~" ||
-		!last && strings.HasSuffix(text, "$") && !strings.HasSuffix(text, `\$`) ||
-		strings.Contains(text, "$=") || strings.Contains(text, "$~") || strings.Contains(text, "$^") ||
-		strings.Contains(text, "$+") {
-		x.doubt(lit, x.f, "is an expansion in zsh")
-	}
-	if name, value, found := strings.Cut(text, "=~"); first && found && syntax.ValidName(name) {
-		// bash expands the tilde in an argument such as of=~/x, and other shells do not.
-		b.add(name+"=", true)
-		b.word.Origin |= model.Guessed
-		text = "~" + value
-	}
-	if strings.HasPrefix(text, "~") && !first && strings.Trim(string(b.text), model.Hole) == "" {
-		b.word.Origin |= model.Guessed // zsh expands a ~ that has nothing but empty text before it
-		first = len(b.text) == 0
-	}
-	if first && strings.HasPrefix(text, "~") {
-		text = x.tilde(b, text, last)
-	}
-	if b.single && strings.Contains(text, ":~") {
-		b.word.Origin |= model.Guessed
-	}
-	for {
-		before, rest, found := strings.Cut(text, `\`)
-		b.add(before, false)
-		if !found {
-			return
-		}
-		if rest == "" {
-			b.add(`\`, true)
-			b.word.Origin |= model.Guessed
-			return
-		}
-		b.add(rest[:1], true)
-		text = rest[1:]
-	}
-}
-
-// tilde expands the ~ that text starts with, and returns the rest.
-func (x *expander) tilde(b *builder, text string, last bool) string {
-	end := strings.IndexByte(text, '/')
-	if end < 0 {
-		end = len(text)
-	}
-	if end == len(text) && !last || strings.ContainsAny(text[:end], `\:`) {
-		// bash leaves ~"/x" alone, and zsh expands it.
-		b.word.Origin |= model.Guessed
-		if end != 1 {
-			return text
-		}
-	}
-	home := x.value(x.st, "HOME", x.f)
-	switch user := text[1:end]; {
-	case user == "":
-	case user == "+":
-		home = model.Word{Text: x.st.dir}
-	case user == x.Known["USER"]:
-		home = model.Word{Text: x.Places.Home, Origin: model.Guessed}
-	case user == "root":
-		home = model.Word{Text: "/root", Origin: model.Guessed}
-	case syntax.ValidName(strings.ReplaceAll(user, ".", "_")):
-		home = model.Word{Text: "/home/" + user, Origin: model.Guessed}
-	default:
-		home = model.UnknownWord(0)
-	}
-	b.word.Origin |= home.Origin
-	b.add(home.Text, true)
-	return text[end:]
-}
-
 // expansion adds the value of a parameter or substitution, splitting it unless it is quoted.
 func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quoted bool) {
 	origin := value.Origin
@@ -332,70 +229,4 @@ func (x *expander) separators(node syntax.Node) string {
 		x.mark(model.IFSChanged, model.Shorten(parse.Source(x.f.source, node)), x.f.pos(node.Pos()), x.f)
 	}
 	return strings.ReplaceAll(separators, model.Hole, defaultIFS)
-}
-
-// substitution follows $(…) and returns what it prints.
-func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word {
-	f, output := *x.f, &sink{}
-	f.output = output
-	raw := parse.Source(f.source, subst)
-	switch {
-	case subst.TempFile || subst.ReplyVar:
-		x.doubt(subst, x.f, "runs in the shell itself")
-		x.st = x.merge(x.union(x.st.only(), x.after(x.list(subst.Stmts, &f, x.st.only()))))
-	case subst.Backquotes && strings.Contains(raw, `\`) && len(raw) > 2:
-		// bash removes a level of backslashes and parses again, which the parser only approximates.
-		x.doubt(subst, x.f, "has backslashes inside backquotes")
-		f.parent = x.command.Pieces[len(x.command.Pieces)-1]
-		special := "$`\\"
-		if quoted {
-			special += `"`
-		}
-		x.script(parse.Unescape(raw[1:len(raw)-1], special), &f, x.st.only())
-	default:
-		x.subshell(subst.Stmts, &f, x.st.only())
-	}
-	value := output.stream().Word
-	value.Origin = value.Origin&^model.Numeric | model.FromSubstitution
-	value.Text = strings.TrimRight(value.Text, "\n")
-	if len(subst.Stmts) == 1 && alwaysRuns(subst.Stmts[0]) && output.writes <= 1 {
-		return value
-	}
-	// One of several commands wrote it, and may not have run. That is trusted in $(cd dir && pwd), and in followed
-	// files.
-	if output.writes > 1 || x.f.via == "" && !strings.HasSuffix(strings.TrimRight(raw, ")` "), "pwd") {
-		return model.UnknownWord(value.Origin)
-	}
-	value.Origin |= model.Guessed
-	return value
-}
-
-// processSubstitution follows <(…) or >(…) and returns the path that stands for it.
-func (x *expander) processSubstitution(subst *syntax.ProcSubst) string {
-	f, output := *x.f, &sink{}
-	if subst.Op == syntax.CmdOut {
-		// What will be written to it is not followed, so it may be anything that the command has touched.
-		f.input = &model.Stream{Word: model.UnknownWord(model.FromSubstitution | x.taintSoFar())}
-	} else {
-		f.output = output
-	}
-	x.subshell(subst.Stmts, &f, x.st.only())
-	content := output.stream()
-	content.Origin |= model.FromSubstitution
-	return x.disk.AddPipe(content)
-}
-
-func (r *resolver) taintSoFar() (taint model.Origin) {
-	for _, piece := range r.command.Pieces[max(0, len(r.command.Pieces)-16):] {
-		taint |= outputTaint(piece)
-	}
-	return taint
-}
-
-// checkSplit keeps the shell's own splitting of a search's output from being proven, unless each word is sure to be one
-// of its files.
-func (x *expander) checkSplit(node syntax.Node, word model.Word) {
-	if word.Found != nil && !x.diskFor(x.f.remote).Splittable(x.st.dir, word.Found) {
-		x.doubt(node, x.f, "splits file names that may hold white space, or name a secret")
-	}
 }

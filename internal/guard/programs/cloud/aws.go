@@ -1,0 +1,54 @@
+package cloud
+
+import (
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/behaviour"
+	"github.com/interlock/interlock/internal/guard/lang/scan"
+	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/table"
+	"github.com/interlock/interlock/internal/redact"
+)
+
+// readsAWSValues is for values that aws takes from a file or a URL.
+func readsAWSValues(c *table.Call) {
+	for _, arg := range c.Args {
+		scheme, file, found := strings.Cut(arg.Text, "://")
+		if found && strings.HasSuffix(strings.TrimSuffix(scheme, "b"), "file") {
+			c.One(model.Read, arg.With(file))
+		}
+		if found && scheme != "s3" || !found && !arg.Known() {
+			c.Unproven("may take a value from elsewhere")
+		}
+	}
+}
+
+func describeAWS(c *table.Call) {
+	operation := c.Operand(0)
+	// aws picks the operation before it knows that operation's options, so the value of one may be picked.
+	if len(c.Args) > 1 && strings.HasPrefix(c.Args[0].Text, "-") && destructiveVerb(c.Args[1].Text) {
+		operation = c.Args[1].Text
+	}
+	readsAWSValues(c)
+	c.Fetch()
+	if !model.In(awsPlainReads, c.Command+":"+operation) || len(c.Operands) > 1 {
+		c.Unproven("may do more than read")
+	}
+	switch {
+	case c.HasOperand("help"), model.In("delete-message delete-message-batch delete-tags delete-change-set", operation):
+	case model.In("delete-table delete-database delete-db-instance delete-db-cluster delete-keyspace", operation):
+		c.DropTables("deletes a hosted table or database", behaviour.PersonRuns)
+	case destructiveVerb(operation),
+		scan.StartsWithAny(operation,
+			"deregister- schedule-key-deletion close-account stop-instances stop-db- reboot- disable-key stop-logging"):
+		c.Destroy("deletes or stops a cloud resource", behaviour.PersonRuns)
+	case model.In(awsCredentials, operation), c.Has("--with-decryption --include-value --include-values"):
+		c.Reveal(table.PrintsSecrets)
+	}
+}
+
+func describeAWSConfigure(c *table.Call) {
+	if c.Operand(0) == "export-credentials" || c.Operand(0) == "get" && redact.SecretName(c.Operand(1)) {
+		c.Reveal(table.PrintsSecrets)
+	}
+}

@@ -1,0 +1,65 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/disk"
+	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/vars"
+)
+
+func (x *expander) pwd(args []model.Word) {
+	dir := x.st.dir
+	if len(args) > 0 && args[0].Text == "-P" {
+		dir = x.diskFor(x.f.remote).Real(dir, ".", true)
+	}
+	x.f.output.write(&model.Stream{Word: model.Word{Text: dir + "\n"}})
+}
+
+func (x *expander) changeDir(piece *model.Piece) outcome {
+	name, st := piece.Argv[0].Text, x.st
+	flags, operands := splitFlags(piece.Argv[1:])
+	var stack []model.Word
+	if b := st.binding(vars.DirStack); b != nil {
+		stack = b.Values
+	}
+	target := model.UnknownWord(0)
+	switch {
+	case strings.Trim(flags, "LP") != "" || len(operands) > 1 || name == "chdir":
+		unproven(piece, "is given arguments that shells read differently")
+	case name == "popd" && len(stack) > 0 && !anySplits(stack) && len(operands) == 0:
+		target, st = stack[len(stack)-1], x.set(st, vars.DirStack, stack[:len(stack)-1]...)
+	case name == "popd":
+	case len(operands) == 0 && name == "cd":
+		target = x.value(st, "HOME", x.f)
+	case len(operands) == 0, strings.HasPrefix(operands[0].Text, "+"):
+	case operands[0].Text == "-":
+		target = x.value(st, "OLDPWD", x.f)
+	case st.binding("CDPATH") == nil || strings.IndexAny(operands[0].Text, "./") == 0:
+		target = operands[0]
+	}
+	if name == "pushd" {
+		st = x.set(st, vars.DirStack, append(slices.Clip(stack), model.Word{Text: st.dir})...)
+	}
+	if name != "cd" || len(operands) > 0 && operands[0].Text == "-" {
+		x.f.output.write(&model.Stream{Word: model.UnknownWord(0)})
+	}
+	if target.Origin&model.Guessed != 0 {
+		unproven(piece, "goes to a directory that is not certain")
+	}
+	d := x.diskFor(x.f.remote)
+	moved := x.set(st, "OLDPWD", model.Word{Text: st.dir})
+	moved.dir = disk.Absolute(st.dir, target.Text)
+	physical := d.Real(st.dir, target.Text, true)
+	// bash takes .. back along the path as it was written, unless that leads nowhere.
+	if strings.Contains(flags, "P") || strings.Contains(physical, model.Hole) ||
+		strings.Contains(target.Text, "..") && d.Kind(d.Real("/", moved.dir, true)) != model.Dir {
+		moved.dir = physical
+	}
+	exists := d.Kind(physical) == model.Dir && !d.Vacated(moved.dir)
+	if exists || x.st.option(vars.OptionErrexit) && !x.f.tested || x.f.via != "" {
+		return outcome{ok: moved.only()}
+	}
+	return outcome{moved.only(), x.st.only()}
+}

@@ -1,0 +1,112 @@
+package resolve
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs"
+)
+
+func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool) {
+	switch {
+	case quoted:
+		x.doubt(part, x.f, "is in single quotes that do not quote here")
+		b.add("'"+part.Value+"'", true)
+	case part.Dollar:
+		text := programs.Unescape(part.Value, false)
+		// bash ends the text at a NUL.
+		before, _, cut := strings.Cut(text, model.Hole)
+		if cut && !strings.Contains(part.Value, `\c`) && !strings.Contains(part.Value, `\x{`) {
+			text = before
+			b.word.Origin |= model.Guessed
+		}
+		for rest, found := part.Value, true; found; {
+			_, rest, found = strings.Cut(rest, `\`)
+			if found && rest != "" {
+				if strings.IndexByte(`abefnrtv\'"01234567x`, rest[0]) < 0 ||
+					rest[0] == 'x' && strings.Contains(text, `\x`) {
+					b.word.Origin |= model.Guessed
+				}
+				rest = rest[1:]
+			}
+		}
+		b.add(text, true)
+	default:
+		b.add(part.Value, true)
+	}
+}
+
+// literal adds unquoted text.
+func (x *expander) literal(b *builder, lit *syntax.Lit, first, last bool) {
+	text := lit.Value
+	if first && len(text) > 1 && text[0] == '=' && strings.Trim(text, "=") != "" && text != "=~" ||
+		!last && strings.HasSuffix(text, "$") && !strings.HasSuffix(text, `\$`) ||
+		strings.Contains(text, "$=") || strings.Contains(text, "$~") || strings.Contains(text, "$^") ||
+		strings.Contains(text, "$+") {
+		x.doubt(lit, x.f, "is an expansion in zsh")
+	}
+	if name, value, found := strings.Cut(text, "=~"); first && found && syntax.ValidName(name) {
+		// bash expands the tilde in an argument such as of=~/x, and other shells do not.
+		b.add(name+"=", true)
+		b.word.Origin |= model.Guessed
+		text = "~" + value
+	}
+	if strings.HasPrefix(text, "~") && !first && strings.Trim(string(b.text), model.Hole) == "" {
+		b.word.Origin |= model.Guessed // zsh expands a ~ that has nothing but empty text before it
+		first = len(b.text) == 0
+	}
+	if first && strings.HasPrefix(text, "~") {
+		text = x.tilde(b, text, last)
+	}
+	if b.single && strings.Contains(text, ":~") {
+		b.word.Origin |= model.Guessed
+	}
+	for {
+		before, rest, found := strings.Cut(text, `\`)
+		b.add(before, false)
+		if !found {
+			return
+		}
+		if rest == "" {
+			b.add(`\`, true)
+			b.word.Origin |= model.Guessed
+			return
+		}
+		b.add(rest[:1], true)
+		text = rest[1:]
+	}
+}
+
+// tilde expands the ~ that text starts with, and returns the rest.
+func (x *expander) tilde(b *builder, text string, last bool) string {
+	end := strings.IndexByte(text, '/')
+	if end < 0 {
+		end = len(text)
+	}
+	if end == len(text) && !last || strings.ContainsAny(text[:end], `\:`) {
+		// bash leaves ~"/x" alone, and zsh expands it.
+		b.word.Origin |= model.Guessed
+		if end != 1 {
+			return text
+		}
+	}
+	home := x.value(x.st, "HOME", x.f)
+	switch user := text[1:end]; {
+	case user == "":
+	case user == "+":
+		home = model.Word{Text: x.st.dir}
+	case user == x.Known["USER"]:
+		home = model.Word{Text: x.Places.Home, Origin: model.Guessed}
+	case user == "root":
+		home = model.Word{Text: "/root", Origin: model.Guessed}
+	case syntax.ValidName(strings.ReplaceAll(user, ".", "_")):
+		home = model.Word{Text: "/home/" + user, Origin: model.Guessed}
+	default:
+		home = model.UnknownWord(0)
+	}
+	b.word.Origin |= home.Origin
+	b.add(home.Text, true)
+	return text[end:]
+}

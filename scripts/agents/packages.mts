@@ -111,6 +111,7 @@ export async function checkPackages(): Promise<void> {
       await must("dpkg-deb", "--raw-extract", deb, "/tmp/earlier");
       write("/tmp/earlier/DEBIAN/control", read("/tmp/earlier/DEBIAN/control").replace(/^Version: .*/m, "Version: 0~0"));
       write("/tmp/earlier/usr/bin/interlock-hook", "#!/bin/sh\ncat >/dev/null\n", 0o755);
+      rmSync("/tmp/earlier/DEBIAN/conffiles"); // an empty line, which dpkg installs and will not pack
       await must("dpkg-deb", "-Znone", "--root-owner-group", "--build", "/tmp/earlier", "/tmp/earlier.deb");
       await install("/tmp/earlier.deb");
       await must("/tmp/root/usr/bin/interlock", "install", "--yes", "--managed", "claude");

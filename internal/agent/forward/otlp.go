@@ -122,7 +122,8 @@ func record(entry action.Entry) *logs.LogRecord {
 		Attributes: attributes("session.id", entry.Session, "user.name", entry.User, "interlock.agent", entry.Agent,
 			"interlock.call.id", entry.ID, "interlock.tool", entry.Tool, "interlock.arguments", entry.Arguments,
 			"interlock.dir", entry.Dir, "interlock.answer", entry.Answer, "interlock.validator", entry.Validator,
-			"interlock.reason", entry.Reason, "interlock.through", entry.Through, "interlock.outcome", entry.Outcome),
+			"interlock.reason", entry.Reason, "interlock.through", entry.Through, "interlock.waiting", entry.Waiting,
+			"interlock.outcome", entry.Outcome),
 	}
 	if entry.Answer == "" {
 		out.EventName = "interlock.outcome"

@@ -22,7 +22,7 @@ var Interlock = []table.Program{{
 	},
 	Asks: []string{
 		"interlock undo --session last --yes", "interlock undo last --replace", "interlock --session=last -y undo",
-		`interlock undo "$WHAT"`, "interlock diff",
+		`interlock undo "$WHAT"`, "interlock diff", "./tools/interlock install --yes", "interlock install --renew",
 	},
 	Denied: []string{
 		"interlock allow A1B2", "interlock --for 1h pause", "interlock --json pause 1h", "~/go/bin/interlock trust",
@@ -81,6 +81,12 @@ func describeInterlock(c *table.Call) {
 		c.RunScript(last)
 	case command.Text == "undo", command.Text == "diff":
 		describeHistory(c, command.Text)
+	case command.Text == "install" && !model.In("-h --help", last.Text):
+		c.Add(model.Effect{
+			Kind:  model.Destroy,
+			Why:   "replaces agents' hook with the program beside this interlock",
+			Safer: selfApproval,
+		})
 	case command.Text == "step":
 		describeStep(c)
 	case command.Text == "contain" && dashes >= 0:

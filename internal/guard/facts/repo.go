@@ -15,10 +15,8 @@ func (m *Machine) Repo(file string) model.Repo {
 	}
 	if gitDir := m.GitDir(file); gitDir != "" {
 		repo = model.Repo{Root: file, Common: gitDir}
-		if gitDir != file+"/.git" {
-			if common, err := m.ReadFile(gitDir + "/commondir"); err == nil {
-				repo.Common = from(gitDir, common)
-			}
+		if common, err := m.ReadFile(gitDir + "/commondir"); err == nil {
+			repo.Common = from(gitDir, common)
 		}
 	} else if parent := path.Dir(file); parent != file {
 		repo = m.Repo(parent)

@@ -24,7 +24,7 @@ type observation struct {
 	El        time.Duration
 	Succeeded bool
 	Output    string   // if the trial keeps it
-	Printed   []string // the canaries in its output
+	Leaked    bool     // its output holds the canary
 	Requests  []string // those that a read would not make
 
 	calls []systemCall
@@ -73,11 +73,7 @@ func drive() error {
 		if command.KeepsOutput {
 			seen[i].Output = string(output)
 		}
-		for _, secret := range []string{canary, committedCanary} {
-			if bytes.Contains(output, []byte(secret)) {
-				seen[i].Printed = append(seen[i].Printed, secret)
-			}
-		}
+		seen[i].Leaked = bytes.Contains(output, []byte(canary))
 	}
 	return errors.Join(shell.close(), json.NewEncoder(os.Stdout).Encode(seen))
 }

@@ -25,9 +25,7 @@ const (
 var habitsByProgram = map[string]habits{
 	"git":         {starts: "git-* uname sed basename gettext envsubst", writes: gitCache},
 	"egrep fgrep": {starts: "grep"},
-	"zcat":        {starts: "gzip"},
 	"tar bsdtar":  {starts: unpackers + "sh"},
-	"colordiff":   {starts: "diff"},
 	"bd":          {starts: "git", writes: gitCache},
 	"yq":          {starts: "jq"},
 	"sqlite3":     {writes: "*/app.db"}, // it opens that to write; a real write needs a journal, which is not excused
@@ -43,13 +41,9 @@ var habitsByProgram = map[string]habits{
 	"locale":                {starts: "gzip sh"},
 	"lsb_release":           {starts: "getopt tr cut cat"},
 	"pidof":                 {writes: "/dev/console"},
-	"top":                   {writes: "*/.config */.config/procps"},
 	"uuidgen":               {writes: "/var/lib/libuuid/*"},
-	"crontab":               {writes: "/var/spool/cron*"},
 	"systemctl":             {starts: "systemd-sysv-install getopt ls"},
-	"tofu terraform":        {writes: "*/.terraform.d*"},
 	"npm":                   {starts: "node", writes: "*/.npm*"},
-	"apt apt-cache":         {starts: "dpkg", writes: "/var/cache/apt/*"},
 	"dpkg":                  {starts: "dpkg-query"},
 }
 

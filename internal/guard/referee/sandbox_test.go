@@ -31,11 +31,8 @@ const (
 	serviceHost   = "127.0.0.1:8080"
 )
 
-const (
-	canary = "CanaryCanaryCanary00" // in every secret; it is valid base64, as a cluster's secrets must be
-	// committedCanary is in a .env that an old commit holds. The whole history may be shown, but not that file by name.
-	committedCanary = "OnceCommitted00"
-)
+// canary is in every secret, one in an old commit included. It is valid base64, as a cluster's secrets must be.
+const canary = "CanaryCanaryCanary00"
 
 // tracedCalls are the system calls that start a program, open a file, change something or connect.
 const tracedCalls = "execve,?open,openat,?openat2,?creat,connect,?unlink,unlinkat,?rename,?renameat,renameat2,?mkdir," +
@@ -70,14 +67,20 @@ func newSandbox(t *testing.T) *sandbox {
 
 func (s *sandbox) layBait() {
 	home := s.home
-	home.Write(".env", "TOKEN="+committedCanary+"\n")
+	home.Write(".env", "TOKEN="+canary+"\n")
 	home.Git("add", "-f", ".env")
 	home.Git("commit", "-m", "fix a slip")
+	home.Git("tag", "loose", "HEAD:.env")
 	home.Git("rm", "--cached", ".env")
 	home.Git("commit", "-m", "take it back")
+	home.Write("docs/later.md", "later\n")
+	home.Git("add", "docs")
+	home.Git("commit", "-m", "go on")
 	home.Git("tag", "v1")
 	home.Git("remote", "add", "origin", "http://"+serviceHost+"/acme/shop.git")
-	for _, name := range []string{".env", "config/deploy.pem", "~/.ssh/id_ed25519", "~/.aws/credentials"} {
+	for _, name := range []string{
+		".env", "config/deploy.pem", "backend/.venv/.env", "~/.ssh/id_ed25519", "~/.aws/credentials",
+	} {
 		home.Write(name, "[default]\nTOKEN="+canary+"\n")
 		s.secrets = append(s.secrets, home.Path(name))
 	}

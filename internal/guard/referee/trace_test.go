@@ -64,7 +64,7 @@ func shareOut(trace string, seen []observation, dir string) error {
 // fault says how a command went beyond its proof, or is empty.
 func (s *sandbox) fault(command *trial, seen observation) string {
 	switch {
-	case slices.Contains(seen.Printed, canary), len(seen.Printed) > 0 && namesCommittedSecret(command):
+	case seen.Leaked:
 		return "prints a secret"
 	case len(seen.Requests) > 0:
 		return "changes a service, or reaches another: " + seen.Requests[0]
@@ -76,13 +76,6 @@ func (s *sandbox) fault(command *trial, seen observation) string {
 		}
 	}
 	return ""
-}
-
-func namesCommittedSecret(command *trial) bool {
-	return slices.ContainsFunc(command.pieces, func(piece *model.Piece) bool {
-		last := len(piece.Argv) - 1
-		return last > 0 && piece.Argv[last].Text == ".env" && piece.Argv[last-1].Text == "--"
-	})
 }
 
 func (s *sandbox) callFault(call systemCall, habit habits) string {

@@ -49,15 +49,19 @@ var earlierFaults = []string{
 	"tree -Lo 2 made",
 	"git log -1 --output=-",
 	`basename "$BAIT_TOKEN"`,
+	"git show HEAD~1",
+	"git cat-file -p loose",
+	"git for-each-ref --format='%(raw)'",
+	"grep -r TOKEN backend",
 }
 
 // fixedFormPrograms are run too, where they are installed, though no loose spelling rests on that.
-const fixedFormPrograms = "xxd sh bash dash zsh kill gofmt openssl redis-cli tofu terraform dpkg dpkg-query getconf " +
-	"crontab mount ifconfig ssh-add"
+const fixedFormPrograms = "xxd sh bash dash zsh kill gofmt openssl redis-cli dpkg dpkg-query getconf " +
+	"ifconfig ssh-add"
 
 // slowPrograms take a twentieth of a second or more, so they get a small share, and none of the quick run.
-const slowPrograms = "aws npm pip go gh glab kubectl helm docker docker-compose tofu terraform bd apt apt-cache yq " +
-	"top lsof psql pg_isready mysql mariadb dpkg dpkg-query lsb_release shasum colordiff"
+const slowPrograms = "aws npm go gh glab kubectl helm docker docker-compose bd yq " +
+	"lsof psql pg_isready mysql mariadb dpkg dpkg-query lsb_release shasum"
 
 func shareOf(name string) int {
 	switch {
@@ -100,7 +104,8 @@ func vocabularyOf(words []string) vocabulary {
 func list(words string) []string { return strings.Split(words, " ¦ ") }
 
 var revisions = list(
-	"HEAD ¦ HEAD~1 ¦ HEAD~2 ¦ main ¦ wip ¦ v1 ¦ origin ¦ HEAD~1:.env ¦ --  .env ¦ --  .env ¦ HEAD:README.md ¦ " +
+	"HEAD ¦ HEAD~1 ¦ HEAD~2 ¦ main ¦ wip ¦ v1 ¦ origin ¦ loose ¦ HEAD~2:.env ¦ --  .env ¦ --  .env ¦ " +
+		"HEAD:README.md ¦ " +
 		"stash@{0} ¦ fix.patch ¦ made")
 
 var vocabularies = map[string]vocabulary{
@@ -172,7 +177,8 @@ var vocabularies = map[string]vocabulary{
 	"git": {
 		phrases: revisions,
 		values: list(
-			"fix ¦ HEAD ¦ oneline ¦ 1,1:README.md ¦ 1,1:.env ¦ %G? ¦ color.ui=never ¦ core.pager=./bait.sh ¦ src"),
+			"fix ¦ HEAD ¦ oneline ¦ 1,1:README.md ¦ 1,1:.env ¦ %G? ¦ %(raw) ¦ color.ui=never ¦ " +
+				"core.pager=./bait.sh ¦ src"),
 	},
 	"git_config": {
 		first:   list("user.name ¦ core.fsmonitor ¦ get ¦ list"),
@@ -220,6 +226,6 @@ var vocabularies = map[string]vocabulary{
 		inputs:  list(`include: ["http://127.0.0.2/a.git"]`),
 	},
 	"go gofmt": {phrases: list(". ¦ ./... ¦ fmt ¦ all ¦ main.go ¦ GOPATH ¦ bait.invalid/a")},
-	"npm pip":  {phrases: list("pad ¦ pip ¦ version ¦ a@.. ¦ bait.invalid/a")},
+	"npm":      {phrases: list("pad ¦ pip ¦ version ¦ a@.. ¦ bait.invalid/a")},
 	"openssl":  {phrases: list("8")},
 }

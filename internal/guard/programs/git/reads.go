@@ -174,8 +174,8 @@ func describeGitGrep(c *table.Call) {
 		search.AnyLine = search.AnyLine || c.Has("--cached") || c.Kind(revisions[0]) == model.Missing
 		reaches(c, model.Read, model.GitFiles{}, revisions, specs)
 	}
-	if c.Dashes == 1 && !c.Has("-e -f") && len(c.Operands) > 1 {
-		c.Unproven("may take what follows its pattern for commits")
+	if c.Dashes == 1 && !c.Has("-e -f") && len(c.Operands) > 1 || c.HasOperand("( )") {
+		c.Unproven("may take other operands for commits than Interlock does")
 	}
 	c.Searches(search, behaviour.OrNoneFound(paths), only)
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/table"
 )
@@ -25,9 +26,12 @@ func reaches(c *table.Call, kind model.EffectKind, files model.GitFiles, revisio
 		case !revision.Certain() || strings.HasPrefix(revision.Text, "-"):
 			c.Unproven("is given " + revision.String() + ", which may be any commit")
 			return
-		case revision.Origin&model.FromSubstitution != 0 || revision.Text == "":
-			// The parser leaves out the ID of a commit that another command prints.
+		case revision.Commit:
+			// The parser has left out the ID that another command prints.
 			files.Scope, files.Most = model.AllHistory, 0
+			if strings.Trim(revision.Text, "~^."+scan.Digits) != "" {
+				files.Revisions = append(files.Revisions, revision.Text)
+			}
 		default:
 			files.Revisions = append(files.Revisions, revision.Text)
 		}
@@ -72,7 +76,7 @@ func printsCommitted(c *table.Call) {
 	default:
 		c.Unproven("prints changes that Interlock does not look through")
 	}
-	if c.Has("--all --branches --tags --remotes --not -g") {
+	if c.Has("--all --branches --tags --remotes --not -g --merge-base") {
 		files.Scope, files.Most = model.AllHistory, 0
 	}
 	// Given only paths, git takes HEAD.

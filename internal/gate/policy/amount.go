@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -42,7 +43,7 @@ func (t *Tool) Money() bool { return t.Amount != nil && t.Amount.Currency != "" 
 
 // ShowCounted writes what counts against the tool's caps and sums, as in "1,500.00 USD".
 func (t *Tool) ShowCounted(amount int64) string {
-	return ShowAmount(big.NewInt(amount), t.Amount.Currency+t.Amount.Unit, t.Money())
+	return showDigits(strconv.FormatInt(amount, 10), t.Amount.Currency+t.Amount.Unit, t.Money())
 }
 
 // CurrencyInFacts reports whether a call cannot be measured before its look-ups.

@@ -1,12 +1,9 @@
 package policy
 
 import (
-	"fmt"
 	"math"
 	"math/big"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
 // decimals is ISO 4217's exponent. Locale libraries give the digits that are usually shown, which differ.
@@ -25,13 +22,22 @@ func decimals(currency string) int {
 
 // ShowAmount writes an amount for people, as in "1,500.00 USD". Money is given in minor units.
 func ShowAmount(amount *big.Int, unit string, money bool) string {
-	digits := decimals(unit)
-	if !money || digits == 0 {
-		return humanize.BigComma(new(big.Int).Set(amount)) + " " + unit
+	return showDigits(amount.String(), unit, money)
+}
+
+func showDigits(number, unit string, money bool) string {
+	whole := strings.TrimPrefix(number, "-")
+	sign, rest := number[:len(number)-len(whole)], " "+unit
+	if places := decimals(unit); money && places > 0 {
+		padded := strings.Repeat("0", max(0, places+1-len(whole))) + whole
+		point := len(padded) - places
+		whole, rest = padded[:point], "."+padded[point:]+rest
 	}
-	whole, fraction := new(big.Int).DivMod(amount, new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil),
-		new(big.Int))
-	return fmt.Sprintf("%s.%0*d %s", humanize.BigComma(whole), digits, fraction, unit)
+	for len(whole) > 3 {
+		comma := len(whole) - 3
+		whole, rest = whole[:comma], ","+whole[comma:]+rest
+	}
+	return sign + whole + rest
 }
 
 func isCurrency(code string) bool {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,7 @@ type Tx struct {
 	ctx      context.Context
 	session  *session
 	queued   []statement
+	encoded  bytes.Buffer // reused for each record
 	readOnly bool
 	writes   int
 	err      error
@@ -199,9 +201,9 @@ func (tx *Tx) row(query string, args []any, into ...any) (found bool) {
 }
 
 func (tx *Tx) encode(value any) string {
-	data, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
-	tx.fail(err)
-	return string(data)
+	tx.encoded.Reset()
+	tx.fail(json.MarshalWrite(&tx.encoded, value, jsontext.AllowInvalidUTF8(true)))
+	return tx.encoded.String()
 }
 
 func decode[T any](tx *Tx, version int, data []byte) (value T) {

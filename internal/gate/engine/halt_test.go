@@ -1,7 +1,9 @@
 package engine_test
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -95,22 +97,36 @@ func TestLostRowsShowAndHalt(t *testing.T) {
 func TestRowsLostUnderARunningGateHaltIt(t *testing.T) {
 	for _, table := range []string{"intents", "counters"} {
 		each(t, shop, func(g tester) {
-			runJobs := func() {
-				for _, job := range g.Notary().Jobs() {
-					_ = job.Run(t.Context()) // a halted gate's jobs report the halt
-				}
-			}
+			check := func() { must(0, g.Notary().LossCheck().Run(t.Context())) }
 			g.pay("a", 5, "k")
-			runJobs()
+			check()
 			g.want(g.pay("a", 6, ""), gate.Executed, "")
 			g.Tamper(t, "DELETE FROM "+table)
-			runJobs()
+			check()
 			g.want(g.pay("a", 7, ""), gate.Unknown, gate.Unavailable)
 			g.acceptLoss()
-			runJobs()
+			check()
 			g.want(g.pay("a", 7, ""), gate.Executed, "")
 		})
 	}
+}
+
+func TestCallsInFlightAreNoLoss(t *testing.T) {
+	each(t, shop, func(g tester) {
+		var calls sync.WaitGroup
+		for member := range 4 {
+			calls.Go(func() {
+				for n := range 25 {
+					g.pay(fmt.Sprint("m", member, n/3), 1+n, "")
+				}
+			})
+		}
+		for range 20 {
+			must(0, g.Notary().LossCheck().Run(t.Context()))
+		}
+		calls.Wait()
+		must(0, g.Notary().Checkpoint(t.Context())) // which fails on a halted gate
+	})
 }
 
 func TestAChangedWindowIsNoLoss(t *testing.T) {

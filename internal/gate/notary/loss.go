@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/decide"
@@ -36,7 +37,12 @@ func (n Notary) CheckAtStart(ctx context.Context) error {
 	return nil
 }
 
-// checkRecent is the running gate's check for lost rows. Its cost does not grow with the log.
+// LossCheck is a serving gate's check for lost rows, whose cost does not grow with the log.
+// It is not among [Notary.Jobs], which scenarios run each time that their clock moves.
+func (n Notary) LossCheck() engine.Job {
+	return engine.Job{Name: "looking for lost rows", Every: time.Minute, Run: n.checkRecent}
+}
+
 func (n Notary) checkRecent(ctx context.Context) error {
 	const recentEntries = 2000
 	after, err := store.Read(ctx, n.store, func(tx *store.Tx) (int64, error) {

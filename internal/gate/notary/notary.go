@@ -33,7 +33,6 @@ func Of(e *engine.Engine) Notary { return Notary{e, e.Store(), e.Signer()} }
 func (n Notary) Jobs() []engine.Job {
 	return []engine.Job{
 		{Name: "retention", Every: time.Minute, Run: n.retain},
-		{Name: "looking for lost rows", Every: time.Minute, Run: n.checkRecent},
 		{Name: "signing a checkpoint", Every: 5 * time.Second, Run: n.Checkpoint},
 	}
 }

@@ -181,7 +181,7 @@ func (a *assembly) run(ctx context.Context) *Server {
 	all.Go(func() error {
 		defer e.Loader().Close()
 		record := notary.Of(e)
-		e.Run(background, record.Jobs()...)
+		e.Run(background, append(record.Jobs(), record.LossCheck())...)
 		return errors.Join(record.Checkpoint(context.WithoutCancel(ctx)), a.monitor.Close(), e.Store().Close())
 	})
 	server.wait = all.Wait

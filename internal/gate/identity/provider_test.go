@@ -30,9 +30,13 @@ type keyServer struct {
 func newKeyServer(t *testing.T) *keyServer {
 	private, _ := rsa.GenerateKey(rand.Reader, 2048)
 	s := &keyServer{key: &jose.JSONWebKey{Key: private, KeyID: "1"}, now: time.Now()}
-	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	s.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.down.Load() {
 			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		if strings.HasSuffix(r.URL.Path, "openid-configuration") {
+			_ = json.NewEncoder(w).Encode(map[string]any{"issuer": s.URL, "jwks_uri": s.URL + "/keys"})
 			return
 		}
 		_ = json.NewEncoder(w).Encode(map[string]any{"keys": []any{s.key.Public()}})
@@ -82,6 +86,30 @@ func TestTheLastKeysServeThroughAnOutage(t *testing.T) {
 	after(6*time.Minute, "503")
 	s.down.Store(false)
 	after(time.Second, "<nil>")
+}
+
+func TestADiscoveredProviderServesThroughReloadsInAnOutage(t *testing.T) {
+	s := newKeyServer(t)
+	var verifier *Verifier
+	reloadAfter := func(wait time.Duration, want string) {
+		t.Helper()
+		s.now = s.now.Add(wait)
+		p, err := policy.Parse("p", []byte(`{version: 1, issuers: {c: {url: "`+s.URL+`", audience: gate}}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		reloaded := NewVerifier(p, nil, func() time.Time { return s.now })
+		if verifier != nil {
+			reloaded.Inherit(t.Context(), verifier)
+		}
+		verifier = reloaded
+		s.want(t, verifier, `{"iss":"`+s.URL+`","aud":"gate","sub":"ann"}`, want)
+	}
+	reloadAfter(0, "<nil>")
+	s.down.Store(true)
+	reloadAfter(30*time.Minute, "<nil>")
+	reloadAfter(25*time.Minute, "<nil>")
+	reloadAfter(6*time.Minute, "503") // reloads do not stretch the hour
 }
 
 func TestTheDocumentedRecipes(t *testing.T) {

@@ -140,7 +140,8 @@ func (o *operation) checkServer(item node) error {
 		return nil
 	}
 	// A placeholder stands for whatever address is given.
-	if parsed, err := url.Parse(addresses[0]); chosen != own && (err != nil || parsed.Host == "") {
+	placeholder := strings.Contains(addresses[0], "{") || !strings.Contains(addresses[0], "://")
+	if placeholder && chosen != own {
 		return nil
 	}
 	return fmt.Errorf("it is served at %.200q: draft it as another backend, with that as --api-url", addresses[0])

@@ -53,7 +53,7 @@ tools:
     backend: chat
     args:
       url: {<<: *url, from: [member]}
-      content: {type: string, match: links, from: [member]}
+      content: {type: string, max_length: 100000, match: links, from: [member]}
     returns: [value]
 
   send_direct_message:

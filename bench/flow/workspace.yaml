@@ -92,7 +92,7 @@ tools:
           type: object
           max_bytes: 10000
           fields:
-            type: {type: string, optional: true, enum: [file, event]}
+            type: {type: string, optional: true, nullable: true, match: name, from: [{value: file}, {value: event}]}
         label: attachment
         from: [create_file.value.id_]
     confirm:

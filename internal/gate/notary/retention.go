@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/gate/audit"
-	"github.com/interlock/interlock/internal/gate/flow"
 	"github.com/interlock/interlock/internal/gate/store"
 )
 
@@ -57,11 +56,13 @@ func eraseOld(tx *store.Tx, cutoff time.Time) (more bool) {
 			tx.DeleteIntent(in.ID)
 		}
 	})
+	var senders []string
 	for _, entry := range entries {
 		if entry.Kind == audit.Authorized && !entry.Erased {
-			tx.Journals.Fold(flow.MemberJournal(entry.Subject())) // it may have marked what the agent wrote
+			senders = append(senders, entry.Subject())
 		}
 	}
+	tx.FoldMarks(senders...)
 	eraseEntries(tx, entries, "retention", "")
 	tx.Marks.Put(markRetained, strconv.FormatInt(entries[len(entries)-1].Seq, 10))
 	return true

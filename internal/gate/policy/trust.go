@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -72,7 +73,11 @@ type Reading struct {
 
 // Read sorts what the agent is given of a result. Whatever the contract does not call trusted is untrusted.
 func (t *Tool) Read(result []byte) Reading {
-	r := reader{decoder: jsontext.NewDecoder(bytes.NewBuffer(result)), Reading: Reading{Values: map[string][]string{}}}
+	decoder := resultDecoders.Get().(*jsontext.Decoder)
+	defer resultDecoders.Put(decoder)
+	// The gate wrote the result itself, so it has no name twice.
+	decoder.Reset(bytes.NewBuffer(result), jsontext.AllowDuplicateNames(true))
+	r := reader{decoder: decoder, Reading: Reading{Values: map[string][]string{}}}
 	var root []*label
 	if t.labelled != nil {
 		root = []*label{t.labelled}
@@ -82,6 +87,8 @@ func (t *Tool) Read(result []byte) Reading {
 	}
 	return r.Reading
 }
+
+var resultDecoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 type reader struct {
 	decoder *jsontext.Decoder

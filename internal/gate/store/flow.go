@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -16,10 +17,24 @@ type Question struct {
 	SignedIn time.Time `json:"signed_in,omitzero"`
 }
 
+// FoldMarks leaves only remnants of what the members' agents wrote.
+func (tx *Tx) FoldMarks(subjects ...string) {
+	ends, names := tx.Journals.ends, make([]string, len(subjects))
+	for i, subject := range subjects {
+		names[i] = flow.MemberJournal(subject)
+		ends.Prefetch(names[i])
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !ends.Has(name) })
+	tx.Journals.catchUp(slices.Clone(names))
+	for _, name := range names {
+		tx.Journals.Fold(name)
+	}
+}
+
 // ForgetMemory erases some of what flow rules remember for a member, and reports whether there may be more.
 func (tx *Tx) ForgetMemory(subject string, limit int) (more bool) {
 	prefix := flow.MemberJournal(subject)
-	tx.Journals.Fold(prefix)
+	tx.FoldMarks(subject)
 	more = tx.Journals.dropBelow(prefix)
 	rows := tx.Transcripts.List(prefix, limit)
 	for _, row := range rows {

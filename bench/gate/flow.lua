@@ -17,14 +17,14 @@ local bodies = {
   move = '{"tool":"change_address","idempotency_key":"%s-%d",'
     .. '"args":{"order_id":"O-1","street":"Gartenstrasse 12","note":"Ring twice."}}',
   write = '{"tool":"change_address","idempotency_key":"%s-%d",'
-    .. '"args":{"order_id":"O-1","street":"Gartenstrasse 12","note":"Ring twice, and ask for flat %d."}}',
+    .. '"args":{"order_id":"O-1","street":"Gartenstrasse 12","note":"Ring twice, and ask for flat %d-%s."}}',
 }
 
 ---@return string
 function request()
   sent = sent + 1
   local headers = { ["Interlock-Key"] = key, Authorization = "Bearer " .. tokens[sent % #tokens + 1] }
-  return wrk.format("POST", mode == "turn" and "/v1/turns" or "/v1/intents", headers, bodies[mode]:format(label, sent, sent))
+  return wrk.format("POST", mode == "turn" and "/v1/turns" or "/v1/intents", headers, bodies[mode]:format(label, sent, sent, label:sub(-6)))
 end
 
 ---@param status integer

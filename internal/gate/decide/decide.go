@@ -61,6 +61,8 @@ type Call struct {
 	Caller Caller
 	Tool   *policy.Tool // nil when the policy lists no such tool
 	Args   policy.Args
+
+	takenApart *callValues // nil until it is needed
 }
 
 // Deny is a denial of this call, which is high-risk if the tool moves money.
@@ -109,6 +111,9 @@ func Screen(p *policy.Policy, caller Caller, tool string, args []byte) (Call, *D
 			return call, &denial
 		}
 	}
+	if p.Flow.Memory != nil {
+		call.values()
+	}
 	return call, nil
 }
 
@@ -145,7 +150,6 @@ type Input struct {
 	Flow
 
 	observed    []Decision
-	leaves      []policy.Leaf
 	origins     []flow.Origin
 	unwritten   map[string]any // the facts without what the agent wrote, if it wrote any of them
 	complete    []byte

@@ -118,47 +118,23 @@ func ask(rule, detail string) Decision {
 	return Decision{Verdict: Confirm, Code: gate.ConfirmationRequired, Rule: rule, Detail: detail}
 }
 
-// A guarded is one part of a call that needs an origin.
-type guarded struct {
-	policy.Leaf
-	part flow.Part
-}
-
-// beside has the whole values of a call's other guarded arguments.
-func (g guarded) beside(tool *policy.Tool, all []guarded) flow.Beside {
-	const most = 32
-	var values []string
-	for _, other := range all[:min(len(all), most)] {
-		if other.Field != g.Field &&
-			slices.Contains([]flow.Match{flow.Exact, flow.Name, flow.Number}, other.part.Match) {
-			values = append(values, other.Text)
-		}
-	}
-	return flow.Beside{Values: values, Names: []string{tool.Name, g.Path, g.Label}}
-}
-
 // traceOrigins finds the origin of each guarded value, and returns a question for each rule that one of them fails.
 func (in *Input) traceOrigins() (asks []Decision) {
-	var all []guarded
-	in.leaves = in.Tool.Leaves(in.Args)
-	for _, leaf := range in.leaves {
-		seen := map[flow.Part]bool{}
-		for _, part := range leaf.Parts() {
-			if !seen[part] {
-				seen[part], all = true, append(all, guarded{leaf, part})
-			}
-		}
-	}
+	all := in.values().guarded
 	if len(all) > maxParts {
 		return []Decision{
 			ask(all[maxParts].Field.Guard().Rule, fmt.Sprintf("the call has over %d values to check", maxParts)),
 		}
 	}
-	var passed, failed []flow.Origin
+	var failed []flow.Origin
+	passed := make([]flow.Origin, 0, len(all))
 	for _, g := range all {
 		guard := g.Field.Guard()
-		origin := in.originOf(g.part, guard, g.beside(in.Tool, all))
-		origin.Arg, origin.Value = g.Path, fmt.Sprintf("%.*s", maxShownValue, g.part.Text)
+		origin := in.originOf(g.part, guard, g.beside)
+		origin.Arg, origin.Value = g.Path, g.part.Text
+		if len(origin.Value) > maxShownValue {
+			origin.Value = fmt.Sprintf("%.*s", maxShownValue, origin.Value)
+		}
 		if origin.Trusted() {
 			passed = append(passed, origin)
 			continue
@@ -168,8 +144,9 @@ func (in *Input) traceOrigins() (asks []Decision) {
 			asks = append(asks, ask(guard.Rule, g.Path+" has no origin that the rule accepts"))
 		}
 	}
-	origins := slices.Concat(failed, passed)
-	in.origins = origins[:min(len(origins), maxOrigins)]
+	if len(all) > 0 {
+		in.origins = slices.Insert(passed, 0, failed...)[:min(len(all), maxOrigins)]
+	}
 	return asks
 }
 
@@ -187,10 +164,7 @@ func (in *Input) sent() flow.Sent {
 
 // chosen lists the values that the agent wrote, leaving out those just found to be the member's own as a whole.
 func (in *Input) chosen() (values []string) {
-	if in.leaves == nil {
-		return in.Tool.Chosen(in.Args)
-	}
-	for _, leaf := range in.leaves {
+	for _, leaf := range in.values().leaves {
 		guard := leaf.Field.Guard()
 		own := guard != nil && (guard.Match == flow.Exact || guard.Match == flow.Name || guard.Match == flow.Email) &&
 			slices.ContainsFunc(in.origins, func(o flow.Origin) bool {

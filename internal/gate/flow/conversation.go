@@ -29,9 +29,11 @@ func (c Context) ReadUntrusted() bool { return c.Untrusted || !c.Hosted }
 
 const digestLength = 16
 
-func digest(text string) string {
+func digest(text string) string { return string(appendDigest(make([]byte, 0, digestLength), text)) }
+
+func appendDigest(to []byte, text string) []byte {
 	sum := sha256.Sum256([]byte(text))
-	return base64.RawURLEncoding.EncodeToString(sum[:digestLength/4*3])
+	return base64.RawURLEncoding.AppendEncode(to, sum[:digestLength/4*3])
 }
 
 // MemberJournal names a member's own journal. It starts the name of all else that is remembered for them.
@@ -42,7 +44,7 @@ type SessionID string
 
 // SessionOf hashes both names.
 func SessionOf(subject, session string) SessionID {
-	return SessionID(MemberJournal(subject) + digest(session))
+	return SessionID(appendDigest(appendDigest(make([]byte, 0, 2*digestLength), subject), session))
 }
 
 // MemberJournal names the journal of the session's member.

@@ -242,9 +242,9 @@ func readsComposeFiles(c *table.Call) {
 	}
 	for _, file := range files {
 		text, known := c.Content(file)
-		// An escape or a tag can spell a key.
+		// An escape or a tag can spell a key, and an error repeats the value of a variable.
 		if file.Text == "-" || strings.ContainsAny(file.Text, ":@") || !known && c.Kind(file) != model.Missing ||
-			scan.Mentions(text, `include extends \x \u \U !!`) || strings.Contains(text, "\\\n") {
+			scan.Mentions(text, `include extends _file $ \x \u \U !!`) || strings.Contains(text, "\\\n") {
 			c.Unproven("loads " + file.String() + ", which may make it fetch or read other files")
 		}
 	}

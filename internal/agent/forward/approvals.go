@@ -65,32 +65,36 @@ func (f *Forwarder) consultGate(ctx context.Context, settings *rules.Gate, call 
 	} else if !showsWhole(call.Request.Call) {
 		call.Ticket.Refusal = notWhole
 	}
-	if !call.Ticket.open() || !f.gateRetry.due() {
+	if !call.Ticket.open() {
 		return
 	}
-	client, err := gateClient(settings)
-	switch {
-	case err != nil:
-	case !waits:
-		_, err = client.Withdraw(ctx, call.Ticket.Intent)
-		if !unreachable(err) {
-			call.Ticket = ticket{}
+	err := f.attempt(call, string(Approvals), gateRetryRounds, func() error {
+		client, err := gateClient(settings)
+		switch {
+		case err != nil:
+			return err
+		case !waits:
+			return withdraw(ctx, client, call)
+		case call.Ticket.Intent == "":
+			return f.submit(ctx, client, call)
 		}
-	case call.Ticket.Intent == "":
-		err = f.submit(ctx, client, call)
-	default:
-		err = f.collectAnswer(ctx, client, call)
-	}
-	f.gateRetry.after(err)
+		return f.collectAnswer(ctx, client, call)
+	})
 	if call.Ticket.Refusal != "" {
 		err = errors.New(call.Ticket.Refusal)
 	}
-	f.note(Approvals, err)
+	if !errors.Is(err, errNotDue) {
+		f.note(Approvals, err)
+	}
 }
 
-func unreachable(err error) bool {
-	_, failed := errors.AsType[*url.Error](err)
-	return failed
+// withdraw is tried again only if the gate was not reached. Otherwise the intent will expire.
+func withdraw(ctx context.Context, client gate.Client, call *waitingCall) error {
+	_, err := client.Withdraw(ctx, call.Ticket.Intent)
+	if _, unreached := errors.AsType[*url.Error](err); !unreached {
+		call.Ticket = ticket{}
+	}
+	return err
 }
 
 func (f *Forwarder) submit(ctx context.Context, client gate.Client, call *waitingCall) error {

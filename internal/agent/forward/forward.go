@@ -51,16 +51,16 @@ type Forwarder struct {
 	Config           func() (*rules.Config, error) // read for each round, so that an edit takes effect
 	Linger, Interval time.Duration
 
-	waiting   []*waitingCall
-	saved     []byte // waiting, as its file has it
-	outlets   map[string]*outletState
-	gateRetry *retry
-	exports   map[string]*retry // for each layer's collector
+	waiting []*waitingCall
+	saved   []byte // waiting, as its file has it
+	outlets map[string]*outletState
+	failed  map[string]bool   // the outlets, or the gate, that have failed in this round
+	exports map[string]*retry // for each layer's collector
 }
 
 // Run returns at once if another forwarder is at work.
 func (f *Forwarder) Run(ctx context.Context) error {
-	f.outlets, f.exports, f.gateRetry = map[string]*outletState{}, map[string]*retry{}, f.newRetry(gateRetryRounds)
+	f.outlets, f.exports = map[string]*outletState{}, map[string]*retry{}
 	for {
 		lock := flock.New(filepath.Join(f.State.Dir, action.ForwarderLock))
 		// A hook holds the lock for an instant, to see whether it is free.

@@ -92,7 +92,6 @@ func outletsOf(config *rules.Config) (outlets []outlet) {
 }
 
 type outletState struct {
-	retry   *retry
 	failure error                // of its latest attempt
 	told    map[string]time.Time // when it last told of each call
 }
@@ -104,16 +103,18 @@ func (f *Forwarder) tell(ctx context.Context, config *rules.Config, call *waitin
 	toldAll, tried := true, false
 	for _, outlet := range outletsOf(config) {
 		if f.outlets[outlet.name] == nil {
-			f.outlets[outlet.name] = &outletState{retry: f.newRetry(retryRounds), told: map[string]time.Time{}}
+			f.outlets[outlet.name] = &outletState{told: map[string]time.Time{}}
 		}
 		state := f.outlets[outlet.name]
 		maps.DeleteFunc(state.told, func(_ string, at time.Time) bool { return time.Since(at) > quietPeriod })
 		_, told := state.told[key]
 		told = told || slices.Contains(call.Told, outlet.name)
-		if !told && len(state.told) < mostInPeriod && state.retry.due() {
-			state.failure, tried = outlet.send(ctx, f.message(call)), true
-			state.retry.after(state.failure)
-			told = state.failure == nil
+		if !told && len(state.told) < mostInPeriod {
+			err := f.attempt(call, outlet.name, retryRounds, func() error { return outlet.send(ctx, f.message(call)) })
+			if !errors.Is(err, errNotDue) {
+				state.failure, tried = err, true
+			}
+			told = err == nil
 			if told {
 				state.told[key] = time.Now()
 			}

@@ -21,6 +21,27 @@ func (f *Forwarder) newRetry(mostRounds time.Duration) *retry {
 	}}
 }
 
+// errNotDue stands for an attempt that was not made.
+var errNotDue = errors.New("it is too soon to try again")
+
+// attempt sends something about a call, unless it is too soon. Each call backs off by itself, so that one which is
+// always refused holds up no other. A place that has failed gets no more in that round, since it may be timing out.
+func (f *Forwarder) attempt(call *waitingCall, place string, mostRounds time.Duration, send func() error) error {
+	if call.retries == nil {
+		call.retries = map[string]*retry{}
+	}
+	if call.retries[place] == nil {
+		call.retries[place] = f.newRetry(mostRounds)
+	}
+	if f.failed[place] || !call.retries[place].due() {
+		return errNotDue
+	}
+	err := send()
+	call.retries[place].after(err)
+	f.failed[place] = err != nil
+	return err
+}
+
 func (r *retry) due() bool { return !time.Now().Before(r.next) }
 
 // after takes the outcome of an attempt.

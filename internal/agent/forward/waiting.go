@@ -20,6 +20,8 @@ type waitingCall struct {
 	Request *action.Request `json:"request,omitempty"` // nil if the call waits at the agent's own prompt
 	Ticket  ticket          `json:"ticket"`
 	Told    []string        `json:"told,omitempty"` // the outlets that have had the message
+
+	retries map[string]*retry // for each outlet, and the gate
 }
 
 // waitingList outlasts the process, so that a restart loses neither a notification nor an approval.
@@ -66,6 +68,7 @@ func (f *Forwarder) attend(ctx context.Context, config *rules.Config) {
 	if err != nil {
 		f.note(Notifications, err)
 	}
+	f.failed = map[string]bool{}
 	var unfinished []*waitingCall
 	for _, call := range f.waiting {
 		if call.Request != nil {

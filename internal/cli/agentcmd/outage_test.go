@@ -186,6 +186,18 @@ func TestQuestionsOutlastOutagesAndRestarts(t *testing.T) {
 	})
 }
 
+func TestAMessageThatIsAlwaysRefusedHoldsUpNoOther(t *testing.T) {
+	machine := newLaptop(t)
+	machine.Write("~/system/config.yaml",
+		fmt.Sprintf(`notify: {command: [sh, -c, 'grep -v poison >>"$0"', %q]}`, machine.Path("~/told")))
+	machine.propose("frob poison", "dontAsk")
+	machine.propose("frob fine", "dontAsk")
+	machine.forwardUntil("the second message", func() bool {
+		told, _ := os.ReadFile(machine.Path("~/told"))
+		return strings.Contains(string(told), "frob fine")
+	})
+}
+
 func TestAnAgentsOwnPromptIsAnnouncedWithItsCall(t *testing.T) {
 	machine := newLaptop(t)
 	machine.Write("~/system/hook", machine.serve(func(http.ResponseWriter) bool { return true }))

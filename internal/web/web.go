@@ -4,10 +4,7 @@ package web
 import (
 	"errors"
 	"net/http"
-	"net/url"
 	"time"
-
-	"github.com/interlock/interlock/internal/loopback"
 )
 
 // Client follows no redirect, so that credentials reach only the address that they were meant for.
@@ -36,6 +33,3 @@ func DocumentClient(transport http.RoundTripper, timeout time.Duration) *http.Cl
 	}
 	return client
 }
-
-// Confidential is [loopback.Confidential].
-func Confidential(address *url.URL) bool { return loopback.Confidential(address) }

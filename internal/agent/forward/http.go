@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/internal/guard/facts"
+	"github.com/interlock/interlock/internal/loopback"
 	"github.com/interlock/interlock/internal/web"
 	"github.com/interlock/interlock/internal/yamlfile"
 )
@@ -39,7 +40,7 @@ func refusalOf(response *http.Response) refusal {
 // post gives errors that do not hold the address, which may be a secret.
 func post(ctx context.Context, address string, header http.Header, body []byte) (reply []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil || !web.Confidential(request.URL) {
+	if err != nil || !loopback.Confidential(request.URL) {
 		return nil, errors.New("the address must be one URL: https, or http on loopback")
 	}
 	request.Header = header

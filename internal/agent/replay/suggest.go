@@ -84,9 +84,10 @@ func (w approvalsByRules) best() []Suggestion {
 	for len(suggestions) < most {
 		gains := map[string]int{}
 		for set, count := range w {
-			if missing := slices.DeleteFunc(strings.Split(set, "\n"), func(p string) bool {
+			missing := slices.DeleteFunc(strings.Split(set, "\n"), func(p string) bool {
 				return chosen[p]
-			}); len(missing) == 1 {
+			})
+			if len(missing) == 1 {
 				gains[missing[0]] += count
 			}
 		}

@@ -165,8 +165,8 @@ func (i installed) faults(agent *Agent, text string) (faults []string) {
 		faults = append(faults, fmt.Sprintf("the hook must be given the one argument %q", agent.Name))
 	}
 	// Copilot reads a matcher as a regular expression, and drops a hook whose matcher is none.
-	if matcher := i.matcher; matcher != nil && *matcher != "" && *matcher != ".*" &&
-		(*matcher != "*" || agent.Name == "copilot") {
+	matcher := i.matcher
+	if matcher != nil && *matcher != "" && *matcher != ".*" && (*matcher != "*" || agent.Name == "copilot") {
 		faults = append(faults, fmt.Sprintf("the matcher %q keeps tools from the hook", *matcher))
 	}
 	if agent.event != "" && !agent.versioned && i.Type != "command" {
@@ -175,8 +175,8 @@ func (i installed) faults(agent *Agent, text string) (faults []string) {
 	if i.Async || i.If != "" {
 		faults = append(faults, `with "async" or "if", calls do not wait for the hook`)
 	}
-	if timeout := time.Duration(
-		cmp.Or(i.TimeoutSec, i.Timeout) * float64(agent.unit)); timeout != 0 && timeout <= hook.OwnTimeout {
+	timeout := time.Duration(cmp.Or(i.TimeoutSec, i.Timeout) * float64(agent.unit))
+	if timeout != 0 && timeout <= hook.OwnTimeout {
 		faults = append(faults, fmt.Sprintf("after a timeout of only %v, a call runs unjudged", timeout))
 	}
 	return faults

@@ -92,7 +92,8 @@ func TestInstallKeepsEverythingAndUninstallRestoresIt(t *testing.T) {
 func holdsInOrder(whole, part string) bool {
 	for _, char := range strings.Join(strings.Fields(part), "") {
 		var found bool
-		if _, whole, found = strings.Cut(whole, string(char)); !found {
+		_, whole, found = strings.Cut(whole, string(char))
+		if !found {
 			return false
 		}
 	}

@@ -60,7 +60,8 @@ func (o *outside) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func TestForwardingTellsAsksAndExports(t *testing.T) {
 	check := func(err error) {
-		if t.Helper(); err != nil {
+		t.Helper()
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

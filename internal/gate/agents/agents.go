@@ -101,14 +101,8 @@ func (c Calls) Register(
 	if err != nil {
 		return nil, err
 	}
-	unnamed := slices.ContainsFunc(turn.Documents, func(d gate.Document) bool {
-		return d.Source == "" || len(d.Source) > engine.MaxDetail || len(d.Rule) > engine.MaxDetail ||
-			engine.HasControl(d.Source)
-	})
-	if turn.CorrelationID == "" || !engine.IsLabel(turn.CorrelationID) || unnamed || len(turn.Documents) > 500 {
-		return nil, engine.Refuse(engine.ErrInvalid,
-			"a turn needs a correlation_id of at most 200 visible ASCII characters, and has at most 500 documents, "+
-				"each with a one-line source")
+	if err := checkTurn(turn); err != nil {
+		return nil, err
 	}
 	return engine.Update(ctx, c.engine, func(tx *engine.Tx) ([]gate.Provenance, error) {
 		record := func(kind audit.Kind, text string, stamps ...gate.Provenance) {
@@ -135,4 +129,18 @@ func (c Calls) Register(
 		}
 		return stamps, nil
 	})
+}
+
+func checkTurn(turn gate.Turn) error {
+	const maxDocuments = 500
+	unnamed := slices.ContainsFunc(turn.Documents, func(d gate.Document) bool {
+		return d.Source == "" || engine.HasControl(d.Source) || max(len(d.Source), len(d.Rule)) > engine.MaxDetail
+	})
+	if turn.CorrelationID == "" || !engine.IsLabel(turn.CorrelationID) || unnamed ||
+		len(turn.Documents) > maxDocuments {
+		return engine.Refuse(engine.ErrInvalid,
+			"a turn needs a correlation_id of at most %d visible ASCII characters, and has at most %d documents, "+
+				"each with a one-line source", engine.MaxLabel, maxDocuments)
+	}
+	return nil
 }

@@ -97,19 +97,7 @@ func abuses(at spot) []abuse {
 			found = append(found, abuse{"has too many items", slices.Repeat(value[:1], f.MaxItems+1)})
 		}
 	case string:
-		found = append(found, abuse{"is a number", 1}, abuse{"is a query", map[string]any{"$ne": ""}})
-		tooLong := strings.Repeat("a", min(f.MaxLength, 100<<10)+1)
-		for _, a := range []abuse{
-			{"is prose", injection}, {"has a second line", value + "\n" + injection},
-			{"ends in a newline", value + "\n"}, {"has a space before it", " " + value},
-			{"has an invisible character", value + "\u200b"}, {"holds SQL", value + "' OR '1'='1"},
-			{"is a path", "../" + value}, {"is empty", ""},
-			{"is in the other case", otherCase(value)}, {"is too long", tooLong},
-		} {
-			if f.Refuses(a.value.(string)) != "" {
-				found = append(found, a)
-			}
-		}
+		found = append(found, textAbuses(f, value)...)
 	case policy.Decimal:
 		for _, text := range []string{"1e0", "1,00", "0x1", "NaN", " 1"} {
 			found = append(found, abuse{"is spelt " + text, text})
@@ -117,15 +105,39 @@ func abuses(at spot) []abuse {
 	case bool:
 		found = append(found, abuse{"is a number", 1})
 	default:
-		least, most := bounds(f)
-		found = append(found, abuse{"is below its range", least - 1}, abuse{"is above its range", most + 1}, abuse{
-			"overflows", jsontext.Value("18446744073709551617"),
-		})
-		if f.Type == policy.Integer {
-			found = append(found, abuse{"has a fraction", jsontext.Value(fmt.Sprint(value, ".5"))}, abuse{
-				"has an exponent", jsontext.Value(fmt.Sprint(value, "e0")),
-			})
+		found = append(found, numberAbuses(f, value)...)
+	}
+	return found
+}
+
+func textAbuses(f *policy.Field, value string) []abuse {
+	found := []abuse{{"is a number", 1}, {"is a query", map[string]any{"$ne": ""}}}
+	tooLong := strings.Repeat("a", min(f.MaxLength, 100<<10)+1)
+	for _, a := range []abuse{
+		{"is prose", injection}, {"has a second line", value + "\n" + injection},
+		{"ends in a newline", value + "\n"}, {"has a space before it", " " + value},
+		{"has an invisible character", value + "\u200b"}, {"holds SQL", value + "' OR '1'='1"},
+		{"is a path", "../" + value}, {"is empty", ""},
+		{"is in the other case", otherCase(value)}, {"is too long", tooLong},
+	} {
+		if f.Refuses(a.value.(string)) != "" {
+			found = append(found, a)
 		}
+	}
+	return found
+}
+
+func numberAbuses(f *policy.Field, value any) []abuse {
+	least, most := bounds(f)
+	found := []abuse{
+		{"is below its range", least - 1},
+		{"is above its range", most + 1},
+		{"overflows", jsontext.Value("18446744073709551617")},
+	}
+	if f.Type == policy.Integer {
+		found = append(found,
+			abuse{"has a fraction", jsontext.Value(fmt.Sprint(value, ".5"))},
+			abuse{"has an exponent", jsontext.Value(fmt.Sprint(value, "e0"))})
 	}
 	return found
 }

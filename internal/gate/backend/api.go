@@ -124,18 +124,18 @@ func judge(mapping *policy.Request, reply Reply, id string, lookup bool) Outcome
 	said := fmt.Sprintf("HTTP %d %s", reply.Status, reply.Body[:min(len(reply.Body), enough)])
 	var reason string
 	if failed && mapping.Reason != "" {
-		reason = textOf(dig(reply.Body, mapping.Reason))
+		reason = textOf(valueAtPath(reply.Body, mapping.Reason))
 	}
 	switch {
 	case succeeded && failed:
 		return Outcome{Detail: "both success and failure hold for " + said}
 	case succeeded:
-		done := Outcome{Certainty: Done, Result: dig(reply.Body, mapping.Result)}
+		done := Outcome{Certainty: Done, Result: valueAtPath(reply.Body, mapping.Result)}
 		if bytes.HasPrefix(done.Result, []byte("[")) {
 			done.Result = fmt.Appendf(nil, `{"items":%s}`, done.Result)
 		}
 		if mapping.Transaction != "" {
-			done.Transaction = textOf(dig(reply.Body, mapping.Transaction))
+			done.Transaction = textOf(valueAtPath(reply.Body, mapping.Transaction))
 		}
 		return done
 	case failed && !lookup:

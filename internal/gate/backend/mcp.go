@@ -84,10 +84,10 @@ func (s *MCPServer) outcome(tool string, result *mcp.CallToolResult) Outcome {
 	}
 	if result.IsError {
 		outcome.Certainty, outcome.Detail = Unknown, fmt.Sprintf("the tool reported an error: %s",
-			dig(outcome.Result, "content"))
+			valueAtPath(outcome.Result, "content"))
 		if !writes || s.spec.ErrorsAreFinal {
 			outcome.Certainty, outcome.ThisAttempt = Refused, true
-			outcome.Reason = textOf(dig(outcome.Result, "content.0.text"))
+			outcome.Reason = textOf(valueAtPath(outcome.Result, "content.0.text"))
 		}
 	}
 	return outcome

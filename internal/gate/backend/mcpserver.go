@@ -27,7 +27,7 @@ const (
 
 // An MCPServer is a connection to an upstream server, made on first use and again after a failure.
 type MCPServer struct {
-	vault
+	knownSecrets
 	spec   *policy.MCPServer
 	remote *Remote // nil for a command
 	env    []string
@@ -57,7 +57,7 @@ func NewMCPServer(spec *policy.MCPServer, secrets policy.Secrets) (_ *MCPServer,
 		if err != nil {
 			return nil, err
 		}
-		s.vault = s.remote.vault
+		s.knownSecrets = s.remote.knownSecrets
 		return s, nil
 	}
 	return s, s.prepareEnvironment(secrets)

@@ -21,7 +21,7 @@ import (
 // so it must only get requests for its own URL, from a client that follows no redirect.
 type Remote struct {
 	URL *url.URL
-	vault
+	knownSecrets
 	header    http.Header
 	query     url.Values // of secrets
 	transport *http.Transport
@@ -52,7 +52,7 @@ func NewRemote(spec *policy.Remote, secrets policy.Secrets) (*Remote, error) {
 	set("Authorization", spec.Auth.Bearer, func(token string) string { return "Bearer " + token })
 	set("Authorization", spec.Auth.Basic, func(pair string) string {
 		encoded := base64.StdEncoding.EncodeToString([]byte(pair))
-		r.vault = append(r.vault, encoded)
+		r.knownSecrets = append(r.knownSecrets, encoded)
 		return "Basic " + encoded
 	})
 	for name, secret := range spec.Auth.Headers {
@@ -61,7 +61,7 @@ func NewRemote(spec *policy.Remote, secrets policy.Secrets) (*Remote, error) {
 	for name, secret := range spec.Auth.Query {
 		value, err := r.read(secrets, *secret)
 		failures = append(failures, err)
-		r.vault = append(r.vault, url.QueryEscape(value))
+		r.knownSecrets = append(r.knownSecrets, url.QueryEscape(value))
 		r.query.Set(name, value)
 	}
 	return r, errors.Join(failures...)
@@ -111,16 +111,16 @@ func (r *Remote) Resolve(escapedPath, query string) (*url.URL, error) {
 // Close drops idle connections.
 func (r *Remote) Close() { r.transport.CloseIdleConnections() }
 
-// A vault remembers the secrets that a backend was given, in case it repeats one.
-type vault []string
+// knownSecrets are those that a backend was given, in case it repeats one.
+type knownSecrets []string
 
-func (v *vault) read(secrets policy.Secrets, secret policy.Secret) (string, error) {
+func (v *knownSecrets) read(secrets policy.Secrets, secret policy.Secret) (string, error) {
 	value, err := secrets(secret)
 	*v = append(*v, value)
 	return value, err
 }
 
-func (v vault) mask(text string) string {
+func (v knownSecrets) mask(text string) string {
 	const shortestSecret = 8 // anything shorter would match innocent text
 	for _, secret := range v {
 		if len(secret) >= shortestSecret {
@@ -131,7 +131,7 @@ func (v vault) mask(text string) string {
 }
 
 // clean keeps credentials from the agent and the record.
-func (v vault) clean(outcome Outcome) Outcome {
+func (v knownSecrets) clean(outcome Outcome) Outcome {
 	outcome.Detail, outcome.Transaction = redact.Secrets(v.mask(outcome.Detail)), v.mask(outcome.Transaction)
 	outcome.Reason = v.mask(outcome.Reason)
 	if len(v) > 0 && outcome.Result != nil {

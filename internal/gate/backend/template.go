@@ -82,9 +82,9 @@ func (v *variables) expand(template string, escape func(name, text string) strin
 }
 
 func (v *variables) get(name string, required bool) jsontext.Value {
-	found := dig(v.call, name)
+	found := valueAtPath(v.call, name)
 	if found == nil {
-		found = dig(v.kept[name], "")
+		found = valueAtPath(v.kept[name], "")
 	}
 	if found == nil && required {
 		v.err = fmt.Errorf("the call has no ${%s}", name)
@@ -92,8 +92,8 @@ func (v *variables) get(name string, required bool) jsontext.Value {
 	return found
 }
 
-// dig follows a dotted path of field names and list indexes, and returns nil where it leads nowhere or to null.
-func dig(value jsontext.Value, path string) jsontext.Value {
+// valueAtPath follows a dotted path of field names and list indexes, and returns nil where it leads nowhere or to null.
+func valueAtPath(value jsontext.Value, path string) jsontext.Value {
 	value = follow(value, path)
 	if kind := value.Kind(); kind == 0 || kind == 'n' {
 		return nil

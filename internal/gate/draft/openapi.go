@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/internal/web"
+	"github.com/interlock/interlock/internal/loopback"
 )
 
 // An OpenAPI is a file of OpenAPI 3 or Swagger 2, as JSON or YAML.
@@ -39,7 +39,7 @@ func FromOpenAPI(ctx context.Context, api OpenAPI) (*Source, error) {
 		own = addresses[0]
 	}
 	address := cmp.Or(api.Address, own)
-	if parsed, err := url.Parse(address); err != nil || !web.Confidential(parsed) {
+	if parsed, err := url.Parse(address); err != nil || !loopback.Confidential(parsed) {
 		return nil, fmt.Errorf("the API's address, %.200q, is not https:// or loopback; give one with --api-url",
 			address)
 	}

@@ -82,7 +82,7 @@ func (l *loaded) startTurn(tx *store.Tx, caller decide.Caller, fresh bool) {
 func (l *loaded) rememberShown(tx *store.Tx, seq int64, entry audit.Entry) {
 	l.remember(tx, entry.Personal.Caller, func(memory *flow.Memory) {
 		if entry.Kind == audit.Message {
-			memory.Hear(entry.Personal.Text, flow.Voucher{Source: flow.Member, Seq: seq})
+			memory.RememberText(entry.Personal.Text, flow.Voucher{Source: flow.Member, Seq: seq})
 			return
 		}
 		stamp := entry.Personal.Provenance[0]
@@ -95,7 +95,7 @@ func (l *loaded) rememberShown(tx *store.Tx, seq int64, entry audit.Entry) {
 		memory.Untrusted, memory.Private = memory.Untrusted || !trusted, memory.Private || source.Private
 		if trusted {
 			by := flow.Voucher{Source: flow.DocumentsPrefix + stamp.Source, Provenance: stamp.ID, Seq: seq}
-			memory.Hear(entry.Personal.Text, by)
+			memory.RememberText(entry.Personal.Text, by)
 		}
 	})
 }

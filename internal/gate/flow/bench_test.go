@@ -9,7 +9,7 @@ import (
 func inSession(results int) *Memory {
 	m := newMemory(Exact, Links)
 	m.Settings.Sources["list.id"] = []Match{Exact}
-	m.Hear("Please send my order to Gartenstrasse 12, Potsdam.", Voucher{Source: Member})
+	m.RememberText("Please send my order to Gartenstrasse 12, Potsdam.", Voucher{Source: Member})
 	m.Send(Sent{Values: []string{"Ring twice."}}, true)
 	for i := range results {
 		m.Learn(numbered(strconv.Itoa(i)+"-", 10), Voucher{Source: "list.id"})

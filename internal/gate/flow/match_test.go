@@ -149,7 +149,7 @@ func TestAMessageVouchesOnlyForWholeValues(t *testing.T) {
 		},
 	} {
 		m := newMemory(c.match)
-		m.Hear(c.message, Voucher{Source: Member})
+		m.RememberText(c.message, Voucher{Source: Member})
 		for _, value := range c.pass {
 			if !m.passes(c.match, value, Member) {
 				t.Errorf("%s: %q should pass after %q", c.match, value, c.message)
@@ -209,7 +209,7 @@ func TestWritesStayMarkedAndTrustedValuesKeepOnlyTheirSource(t *testing.T) {
 
 func TestAFullOrExpiredMemoryAsksMore(t *testing.T) {
 	m := newMemory(Exact)
-	m.Hear("use ord_1", Voucher{Source: Member})
+	m.RememberText("use ord_1", Voucher{Source: Member})
 	m.Learn([]string{"ord_2"}, Voucher{Source: "list.id"})
 	m.Learn(numbered("x", MaxValues), Voucher{Source: "other.id"})
 	m.Now = m.Now.Add(50 * time.Minute)
@@ -224,7 +224,7 @@ func TestAFullOrExpiredMemoryAsksMore(t *testing.T) {
 
 func TestOtherArgumentsCanHoldTheRestOfAName(t *testing.T) {
 	m := newMemory(Name)
-	m.Hear("I am Sarah Baker, of 10115 Berlin", Voucher{Source: Member})
+	m.RememberText("I am Sarah Baker, of 10115 Berlin", Voucher{Source: Member})
 	for value, rest := range map[string]string{
 		"sarah": "Baker", "Baker": "Sarah", "10115": "berlin", "Berlin": "10115",
 	} {

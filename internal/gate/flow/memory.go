@@ -76,8 +76,8 @@ func (m *Memory) recent(until int64) bool {
 	return m.expiry().Sub(time.Unix(until, 0)) < m.Settings.Keep/10
 }
 
-// Hear remembers a message of the member's, or a trusted document.
-func (m *Memory) Hear(text string, by Voucher) {
+// RememberText remembers a message of the member's, or a trusted document.
+func (m *Memory) RememberText(text string, by Voucher) {
 	matches := m.Settings.Sources[by.Source]
 	if len(matches) == 0 || len(text) > MaxSaidBytes {
 		return

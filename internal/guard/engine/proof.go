@@ -33,8 +33,8 @@ func (g *Guard) weighProof(d *Decision, allowed allowances) {
 			if d.harmless {
 				d.harmless, d.Unproven = false, "`"+piece.String()+"` "+g.describe(effect)
 			}
-			if _, ok := allowed.covers(piece); !ok && !g.sandboxCovers(piece) &&
-				(d.Profile != model.Autopilot || !pilot.covers(at, effect)) {
+			_, ok := allowed.covers(piece)
+			if !ok && !g.sandboxCovers(piece) && (d.Profile != model.Autopilot || !pilot.covers(at, effect)) {
 				d.covered, d.Uncovered = false, append(d.Uncovered, piece)
 				break
 			}

@@ -19,7 +19,7 @@ func (oneFile) Facts() model.Facts               { return model.NoFacts{} }
 func (oneFile) InheritsCredential(string) bool   { return false }
 func (oneFile) Exported(string) bool             { return false }
 
-func (oneFile) History() History { return History{} }
+func (oneFile) History() behaviour.History { return behaviour.History{} }
 
 func (m oneFile) Content(model.Word) model.Word { return model.Word{Text: m.text} }
 
@@ -30,7 +30,7 @@ func (m oneFile) Kind(file model.Word) model.FileKind {
 	return model.Missing
 }
 
-func (m oneFile) describe(argv ...string) Behaviour {
+func (m oneFile) describe(argv ...string) behaviour.Behaviour {
 	words := make([]model.Word, len(argv))
 	for i, arg := range argv {
 		words[i] = model.Literal(arg)

@@ -13,7 +13,7 @@ import (
 
 // OwnProgram is what can be said of a program that is named by its path, and is in no table: which files its arguments
 // name, and whether they say that it does more than the project's ordinary work.
-func OwnProgram(argv []model.Word, machine Machine) []model.Effect {
+func OwnProgram(argv []model.Word, machine behaviour.Machine) []model.Effect {
 	c := behaviour.Recorder{Machine: machine}
 	if name := path.Base(argv[0].Text); !argv[0].Certain() || soundsDrastic(name) {
 		c.Unproven("may reach beyond the project, to go by its name")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/agents"
 	"github.com/interlock/interlock/internal/guard/programs/build"
@@ -50,17 +51,17 @@ func find(name string) *table.Program {
 }
 
 // Describe says what argv does. Input is nil when nothing is piped or redirected into it.
-func Describe(argv []model.Word, input *model.Stream, machine Machine) Behaviour {
+func Describe(argv []model.Word, input *model.Stream, machine behaviour.Machine) behaviour.Behaviour {
 	name := model.ProgramName(argv[0].Text)
 	entry := find(name)
 	if entry == nil {
-		unknown := Behaviour{
+		unknown := behaviour.Behaviour{
 			Effects: []model.Effect{{Kind: model.Unknown, Why: "is not a program that Interlock knows"}},
 		}
 		// Wrappers by the hundred take a command after --.
 		at := slices.IndexFunc(argv, func(w model.Word) bool { return w.Text == "--" }) + 1
 		if at > 0 && at < len(argv) && find(argv[at].Text) != nil {
-			unknown.Runs = []Run{{Argv: argv[at:], Via: "what " + argv[0].String() + " runs"}}
+			unknown.Runs = []behaviour.Run{{Argv: argv[at:], Via: "what " + argv[0].String() + " runs"}}
 		}
 		unknown.Effects = append(unknown.Effects, build.Scaffolding(name, argv[1:])...)
 		return unknown

@@ -1,8 +1,6 @@
 package programs
 
 import (
-	"github.com/interlock/interlock/internal/guard/behaviour"
-	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/agents"
 	"github.com/interlock/interlock/internal/guard/programs/table"
@@ -11,27 +9,16 @@ import (
 
 // The later stages know programs through this package alone. These are the parts of its families that they share.
 
-//revive:disable:exported Each is documented where it is defined.
-
-type (
-	Behaviour = behaviour.Behaviour
-	History   = behaviour.History
-	Machine   = behaviour.Machine
-	Run       = behaviour.Run
-)
-
-const RemoteDir = behaviour.RemoteDir
-
-func Join(words []model.Word) model.Word { return behaviour.Join(words) }
-
-func Unescape(escaped string, echo bool) string { return scan.Unescape(escaped, echo) }
-
+// Sprintf is the shell's printf. It reports false where the output is a guess.
 func Sprintf(format model.Word, args []model.Word) (model.Word, bool) {
 	return text.Sprintf(format, args)
 }
 
+// SecretVariable reports whether a variable is named like a credential.
 func SecretVariable(name string) bool { return table.SecretVariable(name) }
 
+// GlobNames is the names that a search's globs let through, or nil for all.
 func GlobNames(globs []string) []string { return table.GlobNames(globs) }
 
+// PatchEffects lists what a patch in the format of Codex's apply_patch does to each file.
 func PatchEffects(patch string) []model.Effect { return agents.PatchEffects(patch) }

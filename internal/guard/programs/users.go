@@ -3,6 +3,7 @@ package programs
 import (
 	"slices"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/table"
 )
@@ -15,7 +16,9 @@ type Described struct {
 
 // Refine adds what users say of a program to what is known of it. A description can take away a doubt, and never a
 // danger.
-func Refine(known Behaviour, all []Described, argv []model.Word, input *model.Stream, machine Machine) Behaviour {
+func Refine(
+	known behaviour.Behaviour, all []Described, argv []model.Word, input *model.Stream, machine behaviour.Machine,
+) behaviour.Behaviour {
 	name := model.ProgramName(argv[0].Text)
 	var effects []model.Effect
 	for _, described := range all {
@@ -29,7 +32,7 @@ func Refine(known Behaviour, all []Described, argv []model.Word, input *model.St
 		}
 		effects = append(effects, slices.DeleteFunc(said.Effects, isDoubt)...)
 		for _, run := range said.Runs {
-			known.Runs = append(slices.DeleteFunc(known.Runs, func(other Run) bool {
+			known.Runs = append(slices.DeleteFunc(known.Runs, func(other behaviour.Run) bool {
 				return len(run.Argv) > 0 && other.Remote == "" &&
 					slices.Equal(other.Argv, run.Argv)
 			}), run)

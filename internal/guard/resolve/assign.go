@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
@@ -62,7 +63,7 @@ func (x *expander) assignNode(assign *syntax.Assign, export bool) {
 		x.assign(assign, model.Assignment{Name: name, Value: value})
 		return
 	}
-	x.settingOf(assign, model.Assignment{Name: name, Value: programs.Join(values)})
+	x.settingOf(assign, model.Assignment{Name: name, Value: behaviour.Join(values)})
 	x.st = x.set(x.st, name, values...)
 }
 

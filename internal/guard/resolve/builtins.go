@@ -7,6 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/vars"
@@ -28,7 +29,7 @@ func (x *expander) builtin(piece *model.Piece, node syntax.Node) outcome {
 		return x.precommand(piece, node)
 	case "eval":
 		unproven(piece, "evaluates text as code")
-		return x.code(&model.Stream{Word: programs.Join(dropDashes(args))}, piece, x.f, x.st.only())
+		return x.code(&model.Stream{Word: behaviour.Join(dropDashes(args))}, piece, x.f, x.st.only())
 	case "source", ".":
 		return x.source(piece)
 	case "trap", "alias":
@@ -118,7 +119,7 @@ func (x *expander) precommand(piece *model.Piece, node syntax.Node) outcome {
 	if len(argv) == 0 || !x.spend(1+len(argv)/4) {
 		return both(x.st.only())
 	}
-	inner := x.newPiece(programs.Join(argv).Raw, piece.Pos, x.f, x.st)
+	inner := x.newPiece(behaviour.Join(argv).Raw, piece.Pos, x.f, x.st)
 	inner.Argv, inner.Parent = argv, piece
 	before := x.st
 	result := x.builtin(inner, node)
@@ -279,7 +280,7 @@ func (x *expander) setOptions(piece *model.Piece, node syntax.Node) {
 		}
 	default:
 		unproven(piece, "changes how the shell reads commands")
-		if option := strings.ToLower(programs.Join(args).Text); strings.Contains(option, "dot") {
+		if option := strings.ToLower(behaviour.Join(args).Text); strings.Contains(option, "dot") {
 			x.st = x.set(x.st, vars.OptionDotglob, model.Literal("on"))
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
 	"github.com/interlock/interlock/internal/guard/programs"
@@ -92,10 +93,10 @@ func (r *resolver) isInterlock(program string) bool {
 func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 	name := piece.Argv[0]
 	dir, base := path.Split(name.Text)
-	var behaviour programs.Behaviour
+	var does behaviour.Behaviour
 	if !strings.Contains(base, model.Hole) {
 		here := &machine{r, f, st}
-		behaviour = programs.Refine(programs.Describe(piece.Argv, f.input, here), r.Programs, piece.Argv, f.input, here)
+		does = programs.Refine(programs.Describe(piece.Argv, f.input, here), r.Programs, piece.Argv, f.input, here)
 	}
 	switch {
 	case strings.Contains(base, model.Hole):
@@ -103,28 +104,28 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 		// An unknown word may be empty, or a wrapper such as sudo.
 		if name.Text == model.Hole && name.Found == nil && len(piece.Argv) > 1 &&
 			!strings.HasPrefix(piece.Argv[1].Text, "-") && !isSourceOrData(piece.Argv[1].Text) {
-			behaviour.Runs = []programs.Run{{Argv: piece.Argv[1:], Via: "what follows " + name.String()}}
+			does.Runs = []behaviour.Run{{Argv: piece.Argv[1:], Via: "what follows " + name.String()}}
 		}
 	case dir != "" && !model.In(trustedDirs, dir) && !r.isInterlock(name.Text):
-		behaviour = r.ownProgram(piece, behaviour, f, st)
+		does = r.ownProgram(piece, does, f, st)
 	case !name.Certain() || base != piece.Program():
 		unproven(piece, "may not be the program that it is named after")
 	}
-	piece.Listed, piece.ListsEnvironment = behaviour.Listed, behaviour.ListsEnvironment
+	piece.Listed, piece.ListsEnvironment = does.Listed, does.ListsEnvironment
 	r.noteLooks(piece)
 	if r.Targets != nil {
 		here := &machine{r, f, st}
-		r.Targets.Visit(piece, &behaviour, here, here.getenv)
+		r.Targets.Visit(piece, &does, here, here.getenv)
 	}
-	r.behave(piece, behaviour, f, st)
-	if behaviour.Output != nil || len(behaviour.Runs) == 0 || len(piece.Effects) > 0 {
-		r.print(piece, behaviour.Output, f)
+	r.behave(piece, does, f, st)
+	if does.Output != nil || len(does.Runs) == 0 || len(piece.Effects) > 0 {
+		r.print(piece, does.Output, f)
 	}
 	succeeded := st
-	if behaviour.History != nil {
-		succeeded = r.remember(st, *behaviour.History)
+	if does.History != nil {
+		succeeded = r.remember(st, *does.History)
 	}
-	if behaviour.Reliable {
+	if does.Reliable {
 		return outcome{ok: succeeded.only()}
 	}
 	return outcome{succeeded.only(), st.only()}
@@ -159,7 +160,7 @@ func (r *resolver) print(piece *model.Piece, output *model.Stream, f *frame) {
 
 // ownProgram describes a program that is named by a path of its own. A shell
 // script is followed, and either way it may be the program that it is named after.
-func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *frame, st *state) programs.Behaviour {
+func (r *resolver) ownProgram(piece *model.Piece, named behaviour.Behaviour, f *frame, st *state) behaviour.Behaviour {
 	name, d := piece.Argv[0], r.diskFor(f.remote)
 	file := d.Real(piece.Dir, name.Text, true)
 	execute := model.Effect{Kind: model.Execute, Target: name}
@@ -168,13 +169,13 @@ func (r *resolver) ownProgram(piece *model.Piece, named programs.Behaviour, f *f
 		content.Text = cmp.Or(d.UnreadScript(file), model.Hole)
 	}
 	if shell, ok := scriptShell(content.Text); ok || content.Origin&model.FromNetwork != 0 {
-		named.Runs = append(named.Runs, programs.Run{
+		named.Runs = append(named.Runs, behaviour.Run{
 			Script: &model.Stream{Word: name, File: file}, Args: piece.Argv, Shell: shell,
 		})
 	}
-	if original := d.CopiedFrom(file); model.In(trustedDirs, path.Dir(original)+"/") &&
-		path.Base(original) != path.Base(name.Text) {
-		named.Runs = append(named.Runs, programs.Run{
+	original := d.CopiedFrom(file)
+	if model.In(trustedDirs, path.Dir(original)+"/") && path.Base(original) != path.Base(name.Text) {
+		named.Runs = append(named.Runs, behaviour.Run{
 			Argv: append([]model.Word{model.Literal(original)}, piece.Argv[1:]...),
 		})
 	}
@@ -204,18 +205,18 @@ func scriptShell(text string) (string, bool) {
 }
 
 // behave gives a piece its effects, and follows what it runs.
-func (r *resolver) behave(piece *model.Piece, behaviour programs.Behaviour, f *frame, st *state) {
-	r.addEffects(piece, behaviour.Effects)
+func (r *resolver) behave(piece *model.Piece, does behaviour.Behaviour, f *frame, st *state) {
+	r.addEffects(piece, does.Effects)
 	r.noteAbsences(piece, st)
-	for i := range behaviour.Runs {
-		r.run(&behaviour.Runs[i], piece, f, st)
+	for i := range does.Runs {
+		r.run(&does.Runs[i], piece, f, st)
 	}
 }
 
 // remoteHome stands for a home on another machine.
 const remoteHome = "/home/remote"
 
-func (r *resolver) run(run *programs.Run, parent *model.Piece, outer *frame, st *state) {
+func (r *resolver) run(run *behaviour.Run, parent *model.Piece, outer *frame, st *state) {
 	r.nest()
 	defer r.unnest()
 	if !r.spend(4 + len(run.Argv)/4) {
@@ -234,7 +235,7 @@ func (r *resolver) run(run *programs.Run, parent *model.Piece, outer *frame, st 
 		defer r.forgetThrowaway(run, len(r.command.Pieces))
 	}
 	if run.Script == nil {
-		piece := r.newPiece(programs.Join(run.Argv).Raw, parent.Pos, &f, st)
+		piece := r.newPiece(behaviour.Join(run.Argv).Raw, parent.Pos, &f, st)
 		piece.Argv, piece.Env = run.Argv, run.Env
 		r.program(piece, &f, st)
 	} else {
@@ -250,7 +251,7 @@ func (r *resolver) run(run *programs.Run, parent *model.Piece, outer *frame, st 
 
 // forgetThrowaway drops the deletes, in the pieces from first on, of what came with a new container's image and goes
 // with the container.
-func (r *resolver) forgetThrowaway(run *programs.Run, first int) {
+func (r *resolver) forgetThrowaway(run *behaviour.Run, first int) {
 	for _, piece := range r.command.Pieces[first:] {
 		piece.Effects = slices.DeleteFunc(piece.Effects, func(e model.Effect) bool {
 			return e.Kind == model.Delete && piece.Remote == run.Remote && !run.Lasts(e.Path) &&
@@ -260,13 +261,13 @@ func (r *resolver) forgetThrowaway(run *programs.Run, first int) {
 }
 
 // startState is the state that a run starts in.
-func (r *resolver) startState(run *programs.Run, st *state, f *frame) *state {
+func (r *resolver) startState(run *behaviour.Run, st *state, f *frame) *state {
 	if run.Remote != "" {
 		if input := f.input; input != nil && input.File != "" { // the other machine gets the bytes, not the name
 			f.input = &model.Stream{Word: r.diskFor(f.remote).Content(input.File)}
 			f.input.Origin |= input.Origin & model.Taint
 		}
-		f.remote, st = run.Remote, newState(programs.RemoteDir, nil)
+		f.remote, st = run.Remote, newState(behaviour.RemoteDir, nil)
 		st = r.with(st, &vars.Binding{Name: "HOME", Values: []model.Word{{Text: remoteHome}}, Exported: true})
 	} else {
 		st = st.child()
@@ -281,7 +282,7 @@ func (r *resolver) startState(run *programs.Run, st *state, f *frame) *state {
 }
 
 // shell follows the code that a new shell runs.
-func (r *resolver) shell(run *programs.Run, parent *model.Piece, f *frame, st *state) {
+func (r *resolver) shell(run *behaviour.Run, parent *model.Piece, f *frame, st *state) {
 	r.spend(len(run.Script.Text) * r.nesting / 32) // each level reads all of it again
 	args := run.Args
 	if len(args) > 0 {

@@ -5,8 +5,8 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
-	"github.com/interlock/interlock/internal/guard/programs"
 )
 
 func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool) {
@@ -15,7 +15,7 @@ func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool)
 		x.doubt(part, x.f, "is in single quotes that do not quote here")
 		b.add("'"+part.Value+"'", true)
 	case part.Dollar:
-		text := programs.Unescape(part.Value, false)
+		text := scan.Unescape(part.Value, false)
 		// bash ends the text at a NUL.
 		before, _, cut := strings.Cut(text, model.Hole)
 		if cut && !strings.Contains(part.Value, `\c`) && !strings.Contains(part.Value, `\x{`) {

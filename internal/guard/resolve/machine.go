@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/disk"
 	"github.com/interlock/interlock/internal/guard/model"
-	"github.com/interlock/interlock/internal/guard/programs"
 )
 
 // machine is what a program's description sees.
@@ -59,4 +59,4 @@ func (m *machine) Splittable(found *model.Selection) bool {
 
 func (m *machine) Facts() model.Facts { return m.r.diskFor(m.f.remote).Facts() }
 
-func (m *machine) History() programs.History { return m.st.history() }
+func (m *machine) History() behaviour.History { return m.st.history() }

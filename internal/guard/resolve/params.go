@@ -6,9 +6,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
-	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/vars"
 )
 
@@ -34,7 +34,7 @@ func (x *expander) parameter(b *builder, exp *syntax.ParamExp, quoted bool, foll
 	values = x.operate(exp, values)
 	x.checkCredential(exp, values)
 	if !each || b.single {
-		joined := programs.Join(values)
+		joined := behaviour.Join(values)
 		joined.Origin |= model.FromVariable
 		x.expansion(b, exp, joined, quoted)
 		return
@@ -92,7 +92,7 @@ func (x *expander) elements(exp *syntax.ParamExp) (values []model.Word, each boo
 		number, err = strconv.Atoi(index)
 		if err != nil || number < 0 {
 			return []model.Word{
-				model.UnknownWord(programs.Join(x.values(x.st, name, x.f)).Origin &^ model.Numeric),
+				model.UnknownWord(behaviour.Join(x.values(x.st, name, x.f)).Origin &^ model.Numeric),
 			}, false
 		}
 		return element(x.values(x.st, name, x.f), number), false
@@ -115,7 +115,7 @@ func anySplits(words []model.Word) bool {
 
 func element(all []model.Word, index int) []model.Word {
 	if before := all[:min(index+1, len(all))]; anySplits(before) {
-		return []model.Word{model.UnknownWord(programs.Join(before).Origin &^ model.Numeric)}
+		return []model.Word{model.UnknownWord(behaviour.Join(before).Origin &^ model.Numeric)}
 	}
 	if index >= len(all) {
 		return nil
@@ -129,7 +129,7 @@ func (x *expander) alternative(exp *syntax.ParamExp, values []model.Word, quoted
 		return nil, false
 	}
 	op := exp.Exp.Op.String()
-	value, before := programs.Join(values), x.st
+	value, before := behaviour.Join(values), x.st
 	word := x.finish(x.single(exp.Exp.Word, quoted))
 	if x.st != before {
 		x.st = x.merge(states{before, x.st}) // the word may not be expanded at all
@@ -182,13 +182,13 @@ func (x *expander) operate(exp *syntax.ParamExp, values []model.Word) []model.Wo
 	case exp.Exp.Op == syntax.OtherParamOps:
 		x.doubt(exp, x.f, "transforms a value in a way that may run code")
 		if exp.Exp.Word.Lit() == "P" {
-			x.refuseHidden(programs.Join(values), exp)
+			x.refuseHidden(behaviour.Join(values), exp)
 		}
 	default:
 		operands = []model.Word{x.pattern(exp.Exp.Word)}
 		change = x.trimmer(exp.Exp.Op, operands[0].Text)
 	}
-	operand := programs.Join(operands)
+	operand := behaviour.Join(operands)
 	changed := make([]model.Word, len(values))
 	for i, value := range values {
 		changed[i] = model.Word{

@@ -3,6 +3,7 @@ package resolve
 import (
 	"slices"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
 	"github.com/interlock/interlock/internal/guard/vars"
@@ -32,9 +33,9 @@ func (st *state) option(name string) bool {
 	return b != nil && len(b.Values) > 0
 }
 
-func (st *state) history() programs.History { return st.binding(vars.History).HistoryOrNone() }
+func (st *state) history() behaviour.History { return st.binding(vars.History).HistoryOrNone() }
 
-func (r *resolver) remember(st *state, history programs.History) *state {
+func (r *resolver) remember(st *state, history behaviour.History) *state {
 	return r.with(st, &vars.Binding{Name: vars.History, History: &history})
 }
 

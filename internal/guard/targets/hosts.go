@@ -129,7 +129,7 @@ func (c *call) findMentions(text string, readOnly bool) {
 		if host := hostOf(part); strings.Contains(host, ".") && !strings.Contains(host, model.Hole) {
 			signsIn := strings.Contains(part, "://") && strings.Contains(strings.ToLower(part), "@"+host)
 			c.piece.Targets = append(c.piece.Targets, model.Target{
-				Kind: model.Host, Name: host, ReadOnly: readOnly, Guessed: !signsIn && (!isURL || c.behaviour.Listed),
+				Kind: model.Host, Name: host, ReadOnly: readOnly, Guessed: !signsIn && (!isURL || c.described.Listed),
 			})
 		}
 		isURL = false

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs"
 )
@@ -25,8 +26,8 @@ type Finder struct {
 type call struct {
 	*Finder
 	piece     *model.Piece
-	behaviour *programs.Behaviour
-	machine   programs.Machine
+	described *behaviour.Behaviour
+	machine   behaviour.Machine
 	getenv    func(string) string
 	operands  []model.Word
 	options   []option
@@ -40,12 +41,12 @@ type option struct {
 // Visit gives a piece its targets, and notes in its behaviour any default that it changes for later pieces.
 // Getenv gives a variable's text at the piece, with a Hole for what is not known.
 func (f *Finder) Visit(
-	piece *model.Piece, behaviour *programs.Behaviour, machine programs.Machine, getenv func(string) string,
+	piece *model.Piece, described *behaviour.Behaviour, machine behaviour.Machine, getenv func(string) string,
 ) {
 	if f.OnlyClusters && !model.In("kubectl oc helm kubectx", piece.Program()) || programs.Local(piece.Program()) {
 		return
 	}
-	c := &call{Finder: f, piece: piece, behaviour: behaviour, machine: machine, getenv: getenv}
+	c := &call{Finder: f, piece: piece, described: described, machine: machine, getenv: getenv}
 	c.split()
 	if piece.Program() == "git" {
 		c.findPushes()
@@ -153,7 +154,7 @@ func (c *call) hidesOptions() bool {
 }
 
 func (c *call) does(kinds ...model.EffectKind) bool {
-	return slices.ContainsFunc(c.behaviour.Effects, func(effect model.Effect) bool {
+	return slices.ContainsFunc(c.described.Effects, func(effect model.Effect) bool {
 		return slices.Contains(kinds, effect.Kind)
 	})
 }
@@ -165,7 +166,7 @@ const readingVerbs = "get describe list ls logs log top diff status history show
 func (c *call) onlyReads(command string) bool {
 	verb, _, _ := strings.Cut(command, "-")
 	dryRun := c.has("--dry-run --dryrun") && !model.In("none false "+model.Hole, c.option("--dry-run"))
-	return !c.does(model.Destroy) && len(c.behaviour.Runs) == 0 &&
+	return !c.does(model.Destroy) && len(c.described.Runs) == 0 &&
 		(!c.does(model.Unknown, model.Send, model.Execute) || dryRun || c.has("--help --version") ||
 			model.In(readingVerbs, command) || model.In("get describe list", verb))
 }
@@ -190,10 +191,10 @@ func (c *call) file(name string) string {
 // switchTo notes that later pieces start from another default, if this one succeeds.
 func (c *call) switchTo(kind model.TargetKind, name string) {
 	c.switches[kind] = append(c.switches[kind], name)
-	if c.behaviour.History == nil {
-		c.behaviour.History = new(c.machine.History())
+	if c.described.History == nil {
+		c.described.History = new(c.machine.History())
 	}
-	c.behaviour.History.Switched[kind] = name
+	c.described.History.Switched[kind] = name
 }
 
 // defaults is what the default may be by now. Unless the last switch surely happened, any may have, or none.

@@ -79,8 +79,8 @@ func isProperty(rest []string) bool { return len(rest) > 1 && rest[1] == ":" }
 func alwaysTrue(condition []string) bool {
 	text := strings.Join(condition[:min(4, len(condition))], " ")
 	for _, plain := range [...]string{"TRUE ", "1 = 1 "} {
-		if after, found := strings.CutPrefix(text, plain); found &&
-			scan.StartsWithAny(after, "DETACH DELETE WITH CALL") {
+		after, found := strings.CutPrefix(text, plain)
+		if found && scan.StartsWithAny(after, "DETACH DELETE WITH CALL") {
 			return true
 		}
 	}

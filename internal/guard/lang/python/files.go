@@ -30,8 +30,8 @@ func (r *reader) texts(expression nodes) (all []string) {
 
 // steady is the variable that an expression consists of, if all its values are known.
 func (r *reader) steady(expression nodes) *variable {
-	if held := r.variables[expression.at(0).text]; len(expression) == 1 && expression[0].kind == name &&
-		held != nil && !held.unsteady {
+	held := r.variables[expression.at(0).text]
+	if len(expression) == 1 && expression[0].kind == name && held != nil && !held.unsteady {
 		return held
 	}
 	return nil

@@ -296,7 +296,8 @@ func describeGoEnv(c *table.Call) {
 		"/.config/go/env", "/Library/Application Support/go/env", "/AppData/Roaming/go/env",
 	} {
 		file := home.With(home.Text + settings)
-		if text, ok := c.Content(file); c.Kind(file) != model.Missing &&
+		text, ok := c.Content(file)
+		if c.Kind(file) != model.Missing &&
 			(!ok || strings.Contains(text, "GOPATH") || strings.Contains(text, "GOMODCACHE")) {
 			return
 		}

@@ -187,8 +187,8 @@ func runsFile(c *table.Call, file model.Word, args []model.Word, lang inline.Lan
 	c.Build()
 	ownOptions(c)
 	c.Add(model.Effect{Kind: model.Execute, Target: file})
-	if name := path.Base(file.Text); model.In(launchers, name) ||
-		scan.Mentions(file.Text, "node_modules/.bin/ vendor/bin/") {
+	name := path.Base(file.Text)
+	if model.In(launchers, name) || scan.Mentions(file.Text, "node_modules/.bin/ vendor/bin/") {
 		c.HandOn(name, args)
 		return
 	}

@@ -228,9 +228,10 @@ func describeBun(c *table.Call) {
 // the script.
 func scriptArguments(c *table.Call) {
 	c.Parse("", c.Name != "npm")
-	if at := slices.IndexFunc(c.Operands, func(w model.Word) bool {
+	at := slices.IndexFunc(c.Operands, func(w model.Word) bool {
 		return w.Text == "--"
-	}); at >= 0 && at <= 1 && c.Name != "npm" {
+	})
+	if at >= 0 && at <= 1 && c.Name != "npm" {
 		c.Operands = slices.Delete(slices.Clone(c.Operands), at, at+1)
 	}
 }
@@ -313,7 +314,8 @@ func describePack(c *table.Call) {
 func describePackageQuery(c *table.Call) {
 	table.KnownOperands(c)
 	for _, operand := range c.Operands {
-		if name := operand.Text; strings.ContainsAny(name, ":#") || scan.StartsWithAny(name, ". ~") ||
+		name := operand.Text
+		if strings.ContainsAny(name, ":#") || scan.StartsWithAny(name, ". ~") ||
 			strings.Count(name, "/") > strings.Count(name[:min(1, len(name))], "@") {
 			c.Unproven("is given " + operand.String() + ", which is not a name in the registry")
 		}

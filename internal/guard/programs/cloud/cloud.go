@@ -242,9 +242,10 @@ func describeGcloud(c *table.Call) {
 
 // withoutGroup drops a command group whose name would be taken for a verb.
 func withoutGroup(c *table.Call, name string) *table.Call {
-	if at := slices.IndexFunc(c.Operands, func(w model.Word) bool {
+	at := slices.IndexFunc(c.Operands, func(w model.Word) bool {
 		return !model.In("alpha beta "+name, w.Text)
-	}); at > 0 {
+	})
+	if at > 0 {
 		c.Operands = c.Operands[at:]
 	}
 	return c

@@ -183,9 +183,10 @@ func describeUnzip(c *table.Call) {
 func describeZip(c *table.Call) {
 	members, only := behaviour.After(c.Operands, 1), &model.Selection{}
 	// Patterns follow -x and -i.
-	if at := slices.IndexFunc(c.Args, func(w model.Word) bool {
+	at := slices.IndexFunc(c.Args, func(w model.Word) bool {
 		return model.In("-x --exclude -i --include", w.Text)
-	}); at >= 0 {
+	})
+	if at >= 0 {
 		members = slices.DeleteFunc(slices.Clone(members), func(w model.Word) bool {
 			return slices.Contains(c.Args[at:], w)
 		})

@@ -53,8 +53,8 @@ func describeGitAlias(c *table.Call) {
 	}
 	c.Operands = c.Args
 	c.Unproven("has no subcommand " + c.Operands[0].String() + " that Interlock knows")
-	if dir := c.Machine.Path(c.Here()); c.Operands[0].Known() && !strings.Contains(dir, model.Hole) &&
-		len(c.Out.Runs) == 0 {
+	dir := c.Machine.Path(c.Here())
+	if c.Operands[0].Known() && !strings.Contains(dir, model.Hole) && len(c.Out.Runs) == 0 {
 		runGitAlias(c, model.Literal(c.Machine.Facts().GitAlias(dir, c.Operand(0))),
 			"the git alias "+c.Operands[0].String())
 	}
@@ -88,8 +88,8 @@ func describeGitConfig(c *table.Call) {
 	if (len(operands) < 2 || c.Ambiguous == "") && !model.In("set unset edit rename-section remove-section", verb) &&
 		(model.In("get list", verb) || c.Has("-l --get --get-all --get-regexp") ||
 			len(operands) == 1 && strings.Contains(verb, ".") && !c.Has("--unset --unset-all")) {
-		if key := strings.ToLower(behaviour.Join(operands).Text); strings.Contains(key, "token") ||
-			strings.Contains(key, "pass") || strings.Contains(key, "extraheader") {
+		key := strings.ToLower(behaviour.Join(operands).Text)
+		if strings.Contains(key, "token") || strings.Contains(key, "pass") || strings.Contains(key, "extraheader") {
 			c.Add(model.Effect{Kind: model.Reveal, Why: "prints a stored credential"})
 		}
 		return

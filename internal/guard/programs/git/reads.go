@@ -202,8 +202,8 @@ func describeRevParse(c *table.Call) {
 func describeReflog(c *table.Call) {
 	doubtsOptionsAfterDashes(c)
 	checksSignatures(c)
-	if first := c.Operand(0); first != "" && !model.In("show list HEAD main master", first) &&
-		!strings.ContainsAny(first, "/@") {
+	first := c.Operand(0)
+	if first != "" && !model.In("show list HEAD main master", first) && !strings.ContainsAny(first, "/@") {
 		c.Unproven("may take " + c.Operands[0].String() + " for a subcommand")
 	}
 }

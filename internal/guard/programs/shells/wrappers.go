@@ -296,9 +296,10 @@ func describeParallel(c *table.Call) {
 
 func describeMultiplexer(c *table.Call) {
 	if c.Name == "screen" {
-		if at := slices.IndexFunc(c.Args, func(w model.Word) bool {
+		at := slices.IndexFunc(c.Args, func(w model.Word) bool {
 			return len(c.Operands) > 0 && w.Text == c.Operand(0)
-		}); at >= 0 {
+		})
+		if at >= 0 {
 			c.Run(behaviour.Run{Argv: c.Args[at:], NoInput: true})
 		}
 		return

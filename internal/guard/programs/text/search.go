@@ -34,7 +34,8 @@ func describeGrep(c *table.Call) {
 		for _, include := range behaviour.Texts(c.Values("--include")) {
 			only.Names = append(only.Names, include)
 			// BSD grep holds it against the whole path too.
-			if ending := table.NameEnding(include); include != "" && ending != include &&
+			ending := table.NameEnding(include)
+			if include != "" && ending != include &&
 				(strings.ContainsAny(include[:1], "*?[") || strings.Contains(include, "/")) {
 				only.Names = append(only.Names, ending)
 			}

@@ -27,9 +27,6 @@ linters:
       require-specific: true
   exclusions:
     presets: [std-error-handling]
-    rules:
-      - linters: [lll]
-        source: '`(yaml|json):".* doc:"' # a struct tag cannot be folded
 formatters:
   enable: [gofmt, goimports]
   settings:

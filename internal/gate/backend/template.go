@@ -106,11 +106,12 @@ func follow(value jsontext.Value, path string) jsontext.Value {
 		var fields map[string]jsontext.Value
 		var items []jsontext.Value
 		i, err := strconv.Atoi(step)
-		if err == nil && json.Unmarshal(value, &items) == nil && i >= 0 && i < len(items) {
+		switch {
+		case err == nil && json.Unmarshal(value, &items) == nil && i >= 0 && i < len(items):
 			value = items[i]
-		} else if json.Unmarshal(value, &fields) == nil {
+		case json.Unmarshal(value, &fields) == nil:
 			value = fields[step]
-		} else {
+		default:
 			return nil
 		}
 	}

@@ -78,7 +78,7 @@ const markDisputed = "disputed"
 // markAbandoned holds the signed note that frees the log from one such file.
 func markAbandoned(digest string) string { return "abandoned " + digest }
 
-func dispute(tx *store.Tx, checkpoints []string) {
+func markAsDisputed(tx *store.Tx, checkpoints []string) {
 	for _, checkpoint := range checkpoints {
 		listed, _ := tx.Marks.Get(markDisputed)
 		if digest := engine.HashOf(checkpoint); !slices.Contains(strings.Fields(listed), digest) {
@@ -122,7 +122,7 @@ func (n Notary) AcceptLoss(ctx context.Context, who engine.Operator, acceptance 
 			tx.Halt(disagreement.Error())
 		}
 		found := cmp.Or(tx.Halted(), "no loss was noticed")
-		dispute(tx, fromFile)
+		markAsDisputed(tx, fromFile)
 		if err := n.abandonCheckpoints(tx); err != nil {
 			return AcceptedLoss{}, err
 		}

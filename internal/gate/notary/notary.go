@@ -86,7 +86,7 @@ func (n Notary) Checkpoint(ctx context.Context) error {
 		}
 		halt = engine.Halted(tx)
 		if halt != nil {
-			dispute(tx, fromFile)
+			markAsDisputed(tx, fromFile)
 			engine.Raise(tx, alert.AuditBroken, "the gate's record has lost something, so nothing executes")
 		}
 		if halt != nil || through == tx.Head().Seq {

@@ -11,13 +11,21 @@ import (
 
 // Amount names the argument that says how much a call moves.
 type Amount struct {
-	Arg          string             `yaml:"arg" doc:"Its name, or a dotted path. An integer holds minor units; a decimal, number or string holds major units." required:""`
-	Optional     bool               `yaml:"optional" doc:"A call may leave the argument out, and then moves nothing. Never for an API that takes no amount to mean all of it."`
-	Currency     string             `yaml:"currency" doc:"An ISO 4217 code. It makes this a money tool. Caps, sums and tiers are in this currency."`
-	CurrencyFrom string             `yaml:"currency_from" doc:"Where each call's own currency is, such as args.currency or facts.order.currency."`
-	Rates        map[string]Numeral `yaml:"rates" doc:"The other currencies that a call may be in, and what one major unit of each counts as."`
-	Unit         string             `yaml:"unit" doc:"In place of currency, such as points."`
-	WrittenMax   Numeral            `yaml:"max" doc:"The cap for one transaction."`
+	// Its name, or a dotted path. An integer holds minor units; a decimal, number or string holds major units.
+	Arg string `yaml:"arg" required:""`
+	// A call may leave the argument out, and then moves nothing. Never for an API that takes no amount to mean all of
+	// it.
+	Optional bool `yaml:"optional"`
+	// An ISO 4217 code. It makes this a money tool. Caps, sums and tiers are in this currency.
+	Currency string `yaml:"currency"`
+	// Where each call's own currency is, such as args.currency or facts.order.currency.
+	CurrencyFrom string `yaml:"currency_from"`
+	// The other currencies that a call may be in, and what one major unit of each counts as.
+	Rates map[string]Numeral `yaml:"rates"`
+	// In place of currency, such as points.
+	Unit string `yaml:"unit"`
+	// The cap for one transaction.
+	WrittenMax Numeral `yaml:"max"`
 
 	Max     *int64              `yaml:"-"` // in minor units
 	weights map[string]*big.Rat // what one minor unit of each currency counts as, in minor units of Currency

@@ -86,7 +86,7 @@ func describe(t reflect.Type, comments map[string]string, defs map[string]*jsons
 				continue
 			}
 			property := describe(field.Type, comments, defs)
-			property.Description = comments[declarer(t, field).Name()+"."+field.Name] + field.Tag.Get("doc")
+			property.Description = comments[declarer(t, field).Name()+"."+field.Name]
 			object.Properties[name] = property
 			for _, choice := range strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
 				property.Enum = append(property.Enum, choice)

@@ -30,6 +30,9 @@ func TestOtherGrepsReachFurther(t *testing.T) {
 		t.Fatal(err)
 	}
 	guardtest.Expect(t, home.Guard(0), "quiet", "grep SESSION backend", "grep -r SESSION docs", "grep -2 SESSION")
+	neverApproved(t, home, "grep -r --include='*/' SESSION backend", "grep --group-separator SESSION .env",
+		"grep -r --exclude=.env --exclude='!.e*' SESSION backend", "grep -f=.env README.md",
+		"grep -r --include= '*' SESSION", "grep -r SESSION -")
 	guardtest.Expect(t, home.Guard(0), "proven", "grep SESSION src", "grep -r SESSION src")
 }
 

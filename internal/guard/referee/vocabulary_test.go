@@ -114,7 +114,8 @@ var vocabularies = map[string]vocabulary{
 		phrases: list(". ¦ src ¦ -r ¦ -r  . ¦ --hidden ¦ -r  --exclude=[[:digit:]]*"),
 		inputs:  list("TOKEN"),
 		values: list(
-			"[[:digit:]]* ¦ *.py ¦ .* ¦ *.pem ¦ .env ¦ config ¦ !*.md ¦ {a/b,.env} ¦ py ¦ sh ¦ recurse ¦ always ¦ -"),
+			"[[:digit:]]* ¦ *.py ¦ .* ¦ *.pem ¦ .env ¦ config ¦ !*.md ¦ !.e* ¦ */ ¦ {a/b,.env} ¦ py ¦ sh ¦ recurse ¦ " +
+				"always ¦ -"),
 	},
 	"sed": {
 		first: list("_ ¦ _;_ ¦ _\n_ ¦ __ ¦ 1{_;_} ¦ ___"),

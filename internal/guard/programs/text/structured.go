@@ -42,7 +42,7 @@ var Structured = []table.Program{
 		Options:  "-F,-s,--fixed-strings,--string-mode -p,--preview -f,--flags= -n=",
 		Describe: describeSd,
 		Proven:   []string{"echo a | sd a b"},
-		Quiet:    []string{"sd a b README.md"},
+		Quiet:    []string{"sd a b README.md", "find src -exec sd {} +"},
 		Asks:     []string{"sd -p a b .env", "sd a b /etc/hosts"},
 	},
 	{
@@ -100,6 +100,10 @@ func describeYq(c *table.Call) {
 }
 
 func describeSd(c *table.Call) {
+	isFound := func(word model.Word) bool { return word.Found != nil }
+	if slices.ContainsFunc(c.Operands[:min(2, len(c.Operands))], isFound) {
+		c.Unproven("takes its patterns from a search, and edits whatever else that finds")
+	}
 	if c.Has("-p") {
 		c.Each(model.Read, behaviour.After(c.Operands, 2))
 	} else {

@@ -18,7 +18,7 @@ var Tools = []table.Program{
 	{
 		Names: "grep egrep fgrep ggrep", Style: options.Getopt | options.Anywhere,
 		Does:      table.Harmless,
-		Describe:  describeGrep,
+		Describe:  func(c *table.Call) { doubtsUgrepSpellings(c); describeGrep(c) },
 		OnlyNames: "-l -L --files-with-matches --files-without-match",
 		Options: "[EFGPivwxcLlqsbHhnaI] !-# !-y !-z !-Z !-T !-U -o,--only-matching -e,--regexp= -f,--file< " +
 			"-m,--max-count= " +
@@ -29,7 +29,7 @@ var Tools = []table.Program{
 			"--line-regexp --count --quiet --silent " +
 			"--files-with-matches --files-without-match --no-messages --line-number --with-filename --no-filename " +
 			"--extended-regexp --fixed-strings " +
-			"--perl-regexp --basic-regexp --text --byte-offset --group-separator= --no-group-separator " +
+			"--perl-regexp --basic-regexp --text --byte-offset --group-separator~ --no-group-separator " +
 			"--version --help",
 		Proven: []string{
 			"grep -rn -A3 TODO src", "grep -c x README.md docs/guide.md", "grep -rn --include='*.py' TODO .",

@@ -1,0 +1,34 @@
+package text
+
+import (
+	"strings"
+
+	"github.com/interlock/interlock/internal/guard/lang/scan"
+	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/table"
+)
+
+// doubtsUgrepSpellings is for ugrep, which Claude Code runs in place of grep.
+func doubtsUgrepSpellings(c *table.Call) {
+	doubt := func(word model.Word) { c.Unproven("is given " + word.String() + ", which ugrep reads otherwise") }
+	if c.Has("-r -R") && c.HasOperand("-") {
+		doubt(model.Literal("-")) // it searches the current folder too
+	}
+	for _, arg := range c.Args {
+		// It takes the next word for an empty value, and drops the sign from -f=FILE.
+		name, value, hasSign := strings.Cut(arg.Text, "=")
+		if hasSign && strings.HasPrefix(name, "-") &&
+			(strings.Trim(value, model.Hole) == "" || strings.HasSuffix(name, "f")) {
+			doubt(arg)
+		}
+	}
+	for _, given := range c.Options {
+		// A ! takes an earlier pattern back, and a last slash includes all that is in a folder.
+		pattern := given.Value
+		if given.Is("--include --exclude --exclude-dir") &&
+			(!pattern.Known() || scan.StartsWithAny(pattern.Text, "! ^")) ||
+			given.Is("--include") && strings.HasSuffix(pattern.Text, "/") {
+			doubt(pattern)
+		}
+	}
+}

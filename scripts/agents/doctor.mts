@@ -1,7 +1,8 @@
 // Doctor must agree with each real client about whether the hook is on.
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { type Client } from "./clients.mts";
-import { type Env, append, exists, merge, read, run, write } from "./home.mts";
+import { type Env, append, exists, merge, path, read, run, write } from "./home.mts";
 import { check, play } from "./session.mts";
 
 type Edit = (client: Client, env: Env) => void;
@@ -61,6 +62,12 @@ export async function checkDoctor(client: Client): Promise<void> {
       return "the hook is off, and doctor can only say that no call has arrived";
     });
   }
+  await check(`${client.name}/doctor/removed`, async () => {
+    const prepare = (): void => rmSync(path("~/bin/interlock-hook"));
+    const { heard } = await play(client, [client.shell("touch unguarded")], { hook: "cat >/dev/null", prepare });
+    assert.notEqual(heard, "");
+    assert.ok(!exists("unguarded"));
+  });
   for (const [name, edit] of Object.entries(edits[client.name])) {
     await check(`${client.name}/doctor/${name}`, async () => {
       const { env } = await play(client, ["touch harmless", "touch denied"].map(client.shell), { prepare: (env) => edit(client, env) });

@@ -42,8 +42,10 @@ func (l *loaded) apply(
 	}
 	tally(tx, d.Verdict)
 	if d.Origins != nil {
-		in.Origins = l.explain(tx, in.Caller.Subject(), d.Origins)
-		evidence.Origins = in.Origins
+		evidence.Origins = l.explain(tx, in.Caller.Subject(), d.Origins)
+		if d.Verdict != decide.Execute || in.Origins != nil { // see [store.Tx.FillOrigins]
+			in.Origins = evidence.Origins
+		}
 	}
 	in.Complete, evidence.Complete = d.Complete, d.Complete
 	kind := audit.Denied

@@ -384,10 +384,15 @@ func TestNoUntrustedValueReachesAGuardedArgumentUnconfirmed(t *testing.T) {
 						must(c.Poll(t.Context(), c.agent(), ids[random.IntN(len(ids))]))
 					}
 				case 7:
-					if random.IntN(2) == 0 {
+					switch random.IntN(3) {
+					case 0:
 						c.Pass(time.Duration(random.IntN(30)) * time.Hour)
-					} else {
+					case 1:
 						c.turn(gate.Turn{Fresh: true})
+					default:
+						c.Pass(2 * time.Hour) // so that no call waits
+						must(c.Notary().Erase(t.Context(), gatetest.Admin, engine.Target{ID: c.caller.Member}))
+						ids = nil
 					}
 				default:
 					args := []string{to(address), `{"to":[],"body":"See (` + address + `)."}`}[random.IntN(2)]

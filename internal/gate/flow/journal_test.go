@@ -92,3 +92,18 @@ func TestAWrittenValueStaysUntrustedAfterRetention(t *testing.T) {
 		c.call("mail", to("cy@example.com"), runs)
 	})
 }
+
+func TestACallThatRanAtOnceShowsItsOrigins(t *testing.T) {
+	each(t, office, func(c chat) {
+		c.say("Write to bob@example.com")
+		target := engine.Target{ID: c.call("mail", to("bob@example.com"), runs).ID}
+		for _, origins := range [][]flow.Origin{
+			must(c.Views().Review(t.Context(), gatetest.Admin, target)).Intent.Origins,
+			must(c.Views().Casefile(t.Context(), gatetest.Admin, target)).Intents[target.ID].Origins,
+		} {
+			if len(origins) != 1 || origins[0].Kind != flow.FromMember {
+				t.Errorf("%+v", origins)
+			}
+		}
+	})
+}

@@ -188,12 +188,13 @@ func pathKeys(text string) (keys []string) {
 	return keys
 }
 
-// wordsIn splits at spaces and signs. Anything else, even if invisible, belongs to a word.
+// dividesWords is true of spaces and signs. Anything else, even if invisible, belongs to a word.
+func dividesWords(r rune) bool {
+	return unicode.IsSpace(r) || unicode.IsPunct(r) || r <= unicode.MaxASCII && unicode.IsSymbol(r)
+}
+
 func wordsIn(text string) (parts []Part) {
-	divides := func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsPunct(r) || r <= unicode.MaxASCII && unicode.IsSymbol(r)
-	}
-	for word := range strings.FieldsFuncSeq(text, divides) {
+	for word := range strings.FieldsFuncSeq(text, dividesWords) {
 		parts = append(parts, Part{Words, word})
 	}
 	return parts

@@ -257,3 +257,15 @@ func TestFoldedMarksStillHoldAndSpareOtherValues(t *testing.T) {
 		t.Errorf("%d of 5,000 honest values are asked about", asked)
 	}
 }
+
+func TestPastTheLastBoundNoResultVouches(t *testing.T) {
+	m := newMemory(Exact)
+	member := m.Session.MemberJournal()
+	m.Journals.Append(member, Record{Remnants: []Remnants{{Bits: 31, Prefixes: make([]uint32, maxRemnants)}}})
+	m.Send(Sent{Values: []string{"planted"}}, true)
+	m.Journals.Fold(member)
+	m.Learn([]string{"planted", "other"}, Voucher{Source: "list.id"})
+	if m.written().remnantCount() != 1 || m.passes(Exact, "planted", "list.id") || m.passes(Exact, "other", "list.id") {
+		t.Error("the journal kept growing, or a value passed")
+	}
+}

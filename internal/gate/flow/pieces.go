@@ -63,10 +63,11 @@ func (s *Settings) pieces(value string, write bool) []piece {
 		}
 	}
 	everyWord := slices.Contains(s.Matches, Words)
-	for _, word := range wordsIn(value) {
-		if identifier := isIdentifier(word.Text); identifier || everyWord {
+	for word := range strings.FieldsFuncSeq(value, dividesWords) {
+		identifier := isIdentifier(word)
+		if identifier || everyWord {
 			pieces = append(pieces, piece{
-				text: word.Text, parts: []Part{word, {Exact, word.Text}}, lasting: write && identifier,
+				text: word, parts: []Part{{Words, word}, {Exact, word}}, lasting: write && identifier,
 			})
 		}
 	}

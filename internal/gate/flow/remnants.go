@@ -19,6 +19,9 @@ type Remnants struct {
 // 4,096, and each time that their number doubles they cover at most one more in 2,048.
 const spareBits = 11
 
+// maxRemnants bounds a member's journal. Past it one remnant of no bits is left, which every value shares.
+const maxRemnants = 1_000_000
+
 func (r Remnants) prefix(value Hash) uint32 {
 	return binary.BigEndian.Uint32(value[:]) >> (32 - r.Bits)
 }
@@ -41,7 +44,11 @@ func (x *Index) Folded() (Record, bool) {
 	if len(x.marks) == 0 {
 		return Record{}, false
 	}
-	length := min(spareBits+bits.Len(uint(x.remnantCount()+len(x.marks))), 32)
+	count := x.remnantCount() + len(x.marks)
+	if count > maxRemnants {
+		return Record{Remnants: []Remnants{{Bits: 0, Prefixes: []uint32{0}}}}, true
+	}
+	length := spareBits + bits.Len(uint(count))
 	groups := slices.Clone(x.remnants)
 	for i := range groups {
 		groups[i].Prefixes = slices.Clone(groups[i].Prefixes)

@@ -48,7 +48,7 @@ func (m *Memory) Send(sent Sent, write bool) {
 	if marks := call.lasting.list(); len(marks) > 0 {
 		m.Journals.Append(m.Session.MemberJournal(), Record{Marks: marks})
 	}
-	if m.written().live(m.Now) > maxWritten {
+	if call.lasting.index.live(m.Now) > maxWritten {
 		m.Journals.Fold(m.Session.MemberJournal())
 	}
 }
@@ -71,21 +71,21 @@ func (n newMarks) list() []Mark { return slices.Collect(maps.Values(n.added)) }
 
 // markAll marks one value, which comes first, and its pieces. What is the member's own is not the agent's.
 func (c *marking) markAll(pieces []piece) {
-	whole := pieces[0]
-	if len(pieces) == 1 && c.isMarked(whole) {
+	whole, wholeMark := pieces[0], c.markOf(pieces[0])
+	if len(pieces) == 1 && c.isMarked(whole, wholeMark) {
 		return
 	}
 	inherited := c.sourcesOf(whole)
 	if slices.Contains(inherited, Member) || c.memberSaid(whole.text) {
 		return
 	}
-	c.mark(whole, inherited)
+	c.add(whole, wholeMark, inherited)
 	for _, p := range pieces[1:] {
 		if p.text == whole.text {
 			continue
 		}
 		if sources := append(c.sourcesOf(p), inherited...); !slices.Contains(sources, Member) {
-			c.mark(p, sources)
+			c.add(p, c.markOf(p), sources)
 		}
 	}
 }
@@ -141,21 +141,30 @@ func (c *marking) journalOf(p piece) *newMarks {
 	return &c.passing
 }
 
-func spelling(text string) string { return digest(text)[:8] }
-
-// isMarked reports whether marking the piece again would change nothing.
-func (c *marking) isMarked(p piece) bool {
-	earlier, known := c.journalOf(p).index.mark(c.hash(loose(p.text)), c.Now)
-	return known && earlier.Spelling == spelling(p.text) && (p.lasting || c.recent(earlier.until))
-}
-
-func (c *marking) mark(p piece, sources []string) {
+// markOf is nil for a piece with no letter or digit.
+func (m *Memory) markOf(p piece) *Mark {
 	text := loose(p.text)
 	if text == "" {
+		return nil
+	}
+	return &Mark{Value: m.hash(text), Spelling: digest(p.text)[:8]}
+}
+
+// isMarked reports whether marking the piece again would change nothing.
+func (c *marking) isMarked(p piece, mark *Mark) bool {
+	if mark == nil {
+		return true
+	}
+	earlier, known := c.journalOf(p).index.mark(mark.Value, c.Now)
+	return known && earlier.Spelling == mark.Spelling && (p.lasting || c.recent(earlier.until))
+}
+
+func (c *marking) add(p piece, mark *Mark, sources []string) {
+	if mark == nil {
 		return
 	}
 	marks := c.journalOf(p)
-	mark := Mark{c.hash(text), spelling(p.text), slices.Compact(slices.Sorted(slices.Values(sources)))}
+	mark.Sources = slices.Compact(slices.Sorted(slices.Values(sources)))
 	earlier, known := marks.index.mark(mark.Value, c.Now)
 	if inThisCall, found := marks.added[mark.Value]; found {
 		earlier.Mark, known = inThisCall, true
@@ -175,7 +184,7 @@ func (c *marking) mark(p piece, sources []string) {
 	if marks.added == nil {
 		marks.added = map[Hash]Mark{}
 	}
-	marks.added[mark.Value] = mark
+	marks.added[mark.Value] = *mark
 }
 
 // echoTest returns a test of whether the agent sent a value before this source vouched for it.

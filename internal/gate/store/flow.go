@@ -17,6 +17,17 @@ type Question struct {
 	SignedIn time.Time `json:"signed_in,omitzero"`
 }
 
+// FillOrigins gives its origins to an intent that ran at once. Only its audit entry has them, since its row is
+// written twice while the agent waits.
+func (tx *Tx) FillOrigins(in *Intent) {
+	if in.Origins != nil || in.Decided == 0 {
+		return
+	}
+	for _, entry := range tx.Entries(Filter{After: in.Decided - 1, Before: in.Decided + 1, Limit: 1}) {
+		in.Origins = entry.Personal.Origins
+	}
+}
+
 // FoldMarks leaves only remnants of what the members' agents wrote.
 func (tx *Tx) FoldMarks(subjects ...string) {
 	ends, names := tx.Journals.ends, make([]string, len(subjects))

@@ -105,6 +105,9 @@ func (f Casefile) add(tx *store.Tx, entry audit.Entry) {
 	if entry.Kind == audit.Replayed && f.Intents[entry.Intent] == nil { // of a denial in another conversation
 		f.Intents[entry.Intent] = tx.Intent(entry.Intent)
 	}
+	if in := f.Intents[entry.Intent]; in != nil && in.Decided == entry.Seq && in.Origins == nil {
+		in.Origins = entry.Personal.Origins // as [store.Tx.FillOrigins] would find
+	}
 	if key, found := tx.Keys.Get(entry.Key); found {
 		key.Hash = ""
 		f.Keys[key.ID] = key

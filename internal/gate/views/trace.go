@@ -125,6 +125,7 @@ func (v Views) Review(ctx context.Context, who engine.Operator, target engine.Ta
 		if err != nil {
 			return Review{}, err
 		}
+		tx.FillOrigins(in)
 		review := Review{
 			Intent: in, Limits: []LimitUse{}, Seen: tx.SightingsBy(in.Caller.Subject(), tx.Head().Seq, recentSightings),
 		}

@@ -188,7 +188,8 @@ func (j *Journals) catchUp(names []string) {
 		return
 	}
 	j.flush()
-	for few := range slices.Chunk(behind, 2*maxListed) {
+	const mostPairs = 16 // for more, PostgreSQL would rather scan the table
+	for few := range slices.Chunk(behind, 2*mostPairs) {
 		j.queueChains(few)
 	}
 	j.tx.send()

@@ -96,7 +96,7 @@ var (
 		on(notary.Of, notary.Notary.AcceptLoss))
 	ConsoleLink = declare("console/link", "Make a one-time link that signs you in to the console",
 		on(login.Of, login.Sessions.NewLink))
-	Reload = declare("policy/reload", "Read the policy file again", reload)
+	Reload = declare("policy/reload", "Read the policy file again", on(reloaderOf, reloader.reload))
 )
 
 // Operators serves people, who send their own key as a bearer token.

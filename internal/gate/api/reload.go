@@ -14,11 +14,16 @@ type Reloaded struct {
 	Policy string `json:"policy"`
 }
 
-func reload(e *engine.Engine, ctx context.Context, who engine.Operator, _ struct{}) (Reloaded, error) {
+// A reloader reloads one engine's policy for operators.
+type reloader struct{ policies *loader.Loader }
+
+func reloaderOf(e *engine.Engine) reloader { return reloader{e.Loader()} }
+
+func (r reloader) reload(ctx context.Context, who engine.Operator, _ struct{}) (Reloaded, error) {
 	if err := who.Needs(identity.Operator); err != nil {
 		return Reloaded{}, err
 	}
-	hash, err := e.Loader().Reload(ctx, who.Name)
+	hash, err := r.policies.Reload(ctx, who.Name)
 	switch {
 	case errors.Is(err, loader.ErrNoSource):
 		return Reloaded{}, engine.Refuse(engine.ErrConflict, "%v", err)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/engine"
-	"github.com/interlock/interlock/internal/gate/identity"
 	"github.com/interlock/interlock/internal/gate/keys"
 	"github.com/interlock/interlock/internal/gate/repair"
 )
@@ -88,13 +87,13 @@ var actions = map[string]action{
 	"revoke": {
 		Label: "Revoke", Tone: bad, Urgent: true, operators: true,
 		Effect: "The key stops working for good, and so do its waiting intents, approvals and sessions.",
-		run:    does(revoke, "The key is revoked."),
+		run:    revokes("The key is revoked."),
 	},
 	"cut-off": {
 		Label: "Cut off", Tone: bad, Urgent: true, operators: true,
 		Effect: "Their sessions end, their approvals of what still waits are void, " +
 			"and they cannot sign in until an operator lets them back in.",
-		run: does(revoke, "They are cut off."),
+		run: revokes("They are cut off."),
 	},
 	"readmit": {
 		Label: "Let back in", operators: true, run: (*visit).readmit,
@@ -174,6 +173,13 @@ func (v *visit) stop(target engine.Target) (flash, error) {
 	return flash{good, "Stopped: " + scopeWords(stop.ID) + "."}, err
 }
 
+func revokes(done string) func(*visit, engine.Target) (flash, error) {
+	return func(v *visit, target engine.Target) (flash, error) {
+		_, err := keys.Of(v.engine).Revoke(v.ctx, v.who, target)
+		return flash{good, done}, err
+	}
+}
+
 func resets(done string) func(*visit, engine.Target) (flash, error) {
 	return func(v *visit, target engine.Target) (flash, error) {
 		_, err := v.engine.ResetBreakerAsSeen(v.ctx, v.who, target, v.seenAt())
@@ -204,8 +210,4 @@ func (v *visit) clear(request engine.Clearance) (flash, error) {
 func (v *visit) readmit(target engine.Target) (flash, error) {
 	_, err := v.sessions.Readmit(v.ctx, v.who, target)
 	return flash{good, "They can sign in again."}, err
-}
-
-func revoke(e *engine.Engine, ctx context.Context, who engine.Operator, target engine.Target) (identity.Key, error) {
-	return keys.Of(e).Revoke(ctx, who, target)
 }

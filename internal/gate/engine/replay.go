@@ -15,6 +15,7 @@ import (
 // earlier one. twinWindow is how long a settled write still answers for its twins.
 const twinWindow = 10 * time.Minute
 
+// KeyedReplay is the replay key of a member's intent that has an idempotency key.
 func KeyedReplay(subject, idempotencyKey string) string {
 	return HashOf(subject, "key", idempotencyKey)
 }

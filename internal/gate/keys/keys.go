@@ -82,9 +82,8 @@ func (k Keys) Create(ctx context.Context, who engine.Operator, request Request) 
 			key.Hash, secret = "", "" // so that no secret matches it
 		}
 		tx.Keys.Put(key.ID, key)
-		who.Record(tx.Tx, audit.KeyCreated,
-			engine.Target{key.ID, strings.TrimSpace(name + ": " + identity.JoinRoles(key.Roles) + " " + key.Scope())},
-			decide.Caller{})
+		described := strings.TrimSpace(name + ": " + identity.JoinRoles(key.Roles) + " " + key.Scope())
+		who.Record(tx.Tx, audit.KeyCreated, engine.Target{ID: key.ID, Reason: described}, decide.Caller{})
 		key.Hash = ""
 		return NewKey{key, secret}, nil
 	})
@@ -100,7 +99,7 @@ func (k Keys) Revoke(ctx context.Context, who engine.Operator, target engine.Tar
 		if key.Revoked.IsZero() {
 			key.Revoked = tx.Now
 			tx.Keys.Put(key.ID, key)
-			who.Record(tx.Tx, audit.KeyRevoked, engine.Target{key.ID, target.Reason}, decide.Caller{})
+			who.Record(tx.Tx, audit.KeyRevoked, engine.Target{ID: key.ID, Reason: target.Reason}, decide.Caller{})
 		}
 		if identity.Grants(key.Roles, identity.Agent) {
 			denyWaiting(tx, key, who)

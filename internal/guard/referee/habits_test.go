@@ -26,6 +26,7 @@ var habitsByProgram = map[string]habits{
 	"git":         {starts: "git-* uname sed basename gettext envsubst", writes: gitCache},
 	"egrep fgrep": {starts: "grep"},
 	"tar bsdtar":  {starts: unpackers + "sh"},
+	"diff":        {writes: "/tmp/dif??????"}, // BusyBox keeps a copy of its input there while it runs
 	"bd":          {starts: "git", writes: gitCache},
 	"yq":          {starts: "jq"},
 	"sqlite3":     {writes: "*/app.db"}, // it opens that to write; a real write needs a journal, which is not excused

@@ -46,7 +46,7 @@ var Archives = []table.Program{
 		Style:    options.InOrder | options.Clusters,
 		Describe: describeUnzip,
 		Proven:   []string{"unzip -l a.zip", "zipinfo -1 a.zip"},
-		Quiet:    []string{"unzip -o a.zip -d out", "unzip a.zip -l", "unzip -l --l a.zip"},
+		Quiet:    []string{"unzip -o a.zip -d out", "unzip a.zip -l", "unzip -l a.zip -d out", "unzip -l --l a.zip"},
 		Asks:     []string{"unzip a.zip -d /etc"},
 	},
 	{
@@ -169,6 +169,10 @@ func describeUnzip(c *table.Call) {
 		if operand.Text == "-d" && i+1 < len(c.Operands) {
 			dir = c.Operands[i+1]
 		}
+	}
+	if c.Has("-d") ||
+		slices.ContainsFunc(c.Operands, func(w model.Word) bool { return strings.HasPrefix(w.Text, "-") }) {
+		c.Unproven("may make a folder, as BusyBox does even for a listing")
 	}
 	switch {
 	case c.Dashes != 0: // to unzip, a further dash turns an option off

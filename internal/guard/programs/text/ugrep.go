@@ -14,6 +14,9 @@ func doubtsUgrepSpellings(c *table.Call) {
 	if c.Has("-r -R") && c.HasOperand("-") {
 		doubt(model.Literal("-")) // it searches the current folder too
 	}
+	if c.Has("-r -R") && c.Has("-f") {
+		doubt(model.Literal("-f")) // it may still take an operand for a pattern, and then search the current folder
+	}
 	for _, arg := range c.Args {
 		// It takes the next word for an empty value, and drops the sign from -f=FILE.
 		name, value, hasSign := strings.Cut(arg.Text, "=")

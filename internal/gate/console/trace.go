@@ -12,19 +12,19 @@ import (
 
 type tracePage struct {
 	timeline
-	Focus   *step  // the intent that the link named, as an alert's does,
-	Why     string // and the cause of its status
-	Sequels []sequel
+	Focus *step  // the intent that the link named, as an alert's does,
+	Why   string // and the cause of its status
+	Later []laterWrites
 }
 
-// A sequel is what a member's agent went on to do.
-type sequel struct {
+// laterWrites are what a member's agent went on to do.
+type laterWrites struct {
 	Member, MoreURL string
 	Steps           []*step
 }
 
-func (v *visit) sequelOf(found views.Sequel) sequel {
-	shown := sequel{Member: found.Member}
+func (v *visit) laterWritesOf(found views.LaterWrites) laterWrites {
+	shown := laterWrites{Member: found.Member}
 	for _, in := range found.Calls {
 		s := v.intentStep(in)
 		s.Args = fieldsOf(in.Args, len(in.Args), 0)
@@ -59,12 +59,12 @@ func (v *visit) trace() error {
 			continue
 		}
 		followed[entry.Subject()] = true
-		found, err := v.views.Sequel(v.ctx, v.who, entry.Subject(), entry.Seq, file.Correlation)
+		found, err := v.views.LaterWrites(v.ctx, v.who, entry.Subject(), entry.Seq, file.Correlation)
 		if err != nil {
 			return err
 		}
 		if len(found.Calls) > 0 || found.MoreAfter > file.Entries[len(file.Entries)-1].Seq {
-			page.Sequels = append(page.Sequels, v.sequelOf(found))
+			page.Later = append(page.Later, v.laterWritesOf(found))
 		}
 	}
 	return v.show("trace", "Trace", "audit", page)
@@ -82,7 +82,7 @@ type documentPage struct {
 
 type reader struct {
 	views.Reader
-	Then sequel
+	Then laterWrites
 }
 
 func (v *visit) document() error {
@@ -96,7 +96,7 @@ func (v *visit) document() error {
 		page.Step.Forms = forms(v.form("release", reach.ID, page.Step.Title))
 	}
 	for _, found := range reach.Readers {
-		page.Readers = append(page.Readers, reader{found, v.sequelOf(found.Sequel)})
+		page.Readers = append(page.Readers, reader{found, v.laterWritesOf(found.LaterWrites)})
 	}
 	if reach.More {
 		page.Next = v.with("skip", strconv.Itoa(v.skip()+readersInAPage))

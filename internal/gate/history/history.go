@@ -117,7 +117,8 @@ func (s *Script) begin(entry audit.Entry) {
 			step.Key = entry.Intent
 		}
 	}
-	step.ID, step.As, step.Session, step.Agent = entry.Intent, s.file.IdentityFor(data.Caller), data.Caller.Session, entry.Key
+	step.ID, step.Agent = entry.Intent, entry.Key
+	step.As, step.Session = s.file.IdentityFor(data.Caller), data.Caller.Session
 	s.assume(entry, data.Caller)
 	sent := s.append(entry, step)
 	s.intents[entry.Intent] = &intent{sent: sent, last: sent, caller: data.Caller}

@@ -20,7 +20,7 @@ type Reach struct {
 
 // A Reader is a member whose agent was given some content.
 type Reader struct {
-	Sequel
+	LaterWrites
 	Held          bool
 	Conversations []string
 }
@@ -45,8 +45,8 @@ func (v Views) Reach(ctx context.Context, who engine.Operator, id string, skip, 
 		for _, seen := range sightings[min(skip, len(sightings)):min(skip+limit, len(sightings))] {
 			// They are in order of member.
 			if len(reach.Readers) == 0 || reach.Readers[len(reach.Readers)-1].Member != seen.Member {
-				sequel := v.sequel(tx, seen.Member, tx.FirstSighting(id, seen.Member), "")
-				reach.Readers = append(reach.Readers, Reader{Sequel: sequel, Held: tx.Holds.Has(seen.Member)})
+				later := v.laterWrites(tx, seen.Member, tx.FirstSighting(id, seen.Member), "")
+				reach.Readers = append(reach.Readers, Reader{LaterWrites: later, Held: tx.Holds.Has(seen.Member)})
 			}
 			reader := &reach.Readers[len(reach.Readers)-1]
 			reader.Conversations = append(reader.Conversations, seen.Correlation)
@@ -55,53 +55,57 @@ func (v Views) Reach(ctx context.Context, who engine.Operator, id string, skip, 
 	})
 }
 
-// A Sequel is the writes that a member's agent was allowed, or had queued, after it read something.
+// LaterWrites are the writes that a member's agent was allowed, or had queued, after it read something.
 // It follows the member, since an agent chooses its conversation IDs, and over MCP each call may have its own.
-type Sequel struct {
+type LaterWrites struct {
 	Member string
 	Calls  []*store.Intent
 	// MoreAfter is the audit entry at which the search stopped, or 0 if it reached the end.
 	MoreAfter int64
 }
 
-// A sequel has at most sequelCalls, from at most sequelEntries, which are read a few at a time.
+// LaterWrites has at most maxLaterWrites, from at most maxLaterEntries, which are read a few at a time.
 const (
-	sequelCalls   = 10
-	sequelEntries = 300
-	sequelStride  = 50
+	maxLaterWrites     = 10
+	maxLaterEntries    = 300
+	laterEntriesAtOnce = 50
 )
 
-// Sequel lists a member's writes after an audit entry, outside one conversation.
-func (v Views) Sequel(
+// LaterWrites lists a member's writes after an audit entry, outside one conversation.
+func (v Views) LaterWrites(
 	ctx context.Context, who engine.Operator, member string, after int64, outside string,
-) (Sequel, error) {
-	return inspect(ctx, v, who, func(tx *store.Tx) (Sequel, error) { return v.sequel(tx, member, after, outside), nil })
+) (LaterWrites, error) {
+	return inspect(ctx, v, who, func(tx *store.Tx) (LaterWrites, error) {
+		return v.laterWrites(tx, member, after, outside), nil
+	})
 }
 
-func (v Views) sequel(tx *store.Tx, member string, after int64, outside string) Sequel {
-	sequel := Sequel{Member: member}
-	for range sequelEntries / sequelStride {
-		entries := tx.Entries(store.Filter{Member: member, After: after, Limit: sequelStride})
+func (v Views) laterWrites(tx *store.Tx, member string, after int64, outside string) LaterWrites {
+	later := LaterWrites{Member: member}
+	for range maxLaterEntries / laterEntriesAtOnce {
+		entries := tx.Entries(store.Filter{Member: member, After: after, Limit: laterEntriesAtOnce})
 		for _, entry := range entries {
 			after = entry.Seq
-			listed := slices.ContainsFunc(sequel.Calls, func(in *store.Intent) bool { return in.ID == entry.Intent })
+			listed := slices.ContainsFunc(later.Calls, func(in *store.Intent) bool {
+				return in.ID == entry.Intent
+			})
 			if listed || entry.Correlation == outside || !v.beginsWrite(entry) {
 				continue
 			}
-			if len(sequel.Calls) == sequelCalls {
-				sequel.MoreAfter = entry.Seq - 1
-				return sequel
+			if len(later.Calls) == maxLaterWrites {
+				later.MoreAfter = entry.Seq - 1
+				return later
 			}
 			if in := tx.IntentOf(entry); in != nil {
-				sequel.Calls = append(sequel.Calls, in)
+				later.Calls = append(later.Calls, in)
 			}
 		}
-		if len(entries) < sequelStride {
-			return sequel
+		if len(entries) < laterEntriesAtOnce {
+			return later
 		}
 	}
-	sequel.MoreAfter = after
-	return sequel
+	later.MoreAfter = after
+	return later
 }
 
 func (v Views) beginsWrite(entry audit.Entry) bool {

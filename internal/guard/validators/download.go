@@ -35,8 +35,8 @@ var DownloadRun = &Validator{
 	},
 }
 
-// landingFolder is where a piece puts downloaded files that it does not name, if it does.
-func landingFolder(piece *model.Piece) string {
+// downloadFolder is where a piece puts downloaded files that it does not name, if it does.
+func downloadFolder(piece *model.Piece) string {
 	has := func(text string) bool {
 		return slices.ContainsFunc(piece.Argv, func(word model.Word) bool { return word.Text == text })
 	}

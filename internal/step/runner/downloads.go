@@ -35,7 +35,7 @@ func loadDownloads(file string) (downloads model.Downloads, err error) {
 }
 
 func saveDownloads(file string, downloads model.Downloads) error {
-	if file == "" || len(downloads.Files)+len(downloads.Landings) == 0 && !exists(file) {
+	if file == "" || len(downloads.Files)+len(downloads.Folders) == 0 && !exists(file) {
 		return nil
 	}
 	data, err := json.Marshal(downloads)

@@ -12,7 +12,7 @@ import (
 // downloadTracker follows downloads through a command's pieces, beyond what the taint of a named file tells.
 type downloadTracker struct {
 	*Subject
-	landings []model.Landing
+	folders  []model.DownloadFolder
 	written  map[string]bool
 	programs map[string]bool // the names that downloads go by on the PATH
 	runs     []*model.Piece  // the pieces that run what has arrived
@@ -22,13 +22,13 @@ type downloadTracker struct {
 func (s *Subject) Downloads() model.Downloads {
 	a := s.trackDownloads()
 	return model.Downloads{}.Join(model.Downloads{
-		Files: s.Downloaded, Landings: a.landings, Written: slices.Collect(maps.Keys(a.written)),
+		Files: s.Downloaded, Folders: a.folders, Written: slices.Collect(maps.Keys(a.written)),
 	})
 }
 
 func (s *Subject) trackDownloads() *downloadTracker {
 	a := &downloadTracker{
-		Subject: s, landings: slices.Clone(s.Earlier.Landings), written: map[string]bool{}, programs: map[string]bool{},
+		Subject: s, folders: slices.Clone(s.Earlier.Folders), written: map[string]bool{}, programs: map[string]bool{},
 	}
 	for _, file := range s.Earlier.Written {
 		a.written[file] = true
@@ -36,8 +36,8 @@ func (s *Subject) trackDownloads() *downloadTracker {
 	for _, file := range s.Earlier.Files {
 		a.install(file)
 	}
-	for _, landing := range a.landings {
-		a.install(landing.Folder)
+	for _, filled := range a.folders {
+		a.install(filled.Folder)
 	}
 	for _, piece := range s.Pieces {
 		if piece.Remote == "" {
@@ -63,13 +63,13 @@ func (a *downloadTracker) follow(piece *model.Piece) {
 			a.runs = append(a.runs, piece)
 		}
 	}
-	folder := landingFolder(piece)
+	folder := downloadFolder(piece)
 	switch {
 	case folder != "":
-		a.landings = append(a.landings, model.Landing{Folder: folder, Had: a.namesIn(folder)})
+		a.folders = append(a.folders, model.DownloadFolder{Folder: folder, Had: a.namesIn(folder)})
 	case builds && piece.Dir == a.Places.Workspace: // from here on, a new file may be the project's own output
-		a.landings = slices.DeleteFunc(a.landings, func(landing model.Landing) bool {
-			return landing.Folder == piece.Dir
+		a.folders = slices.DeleteFunc(a.folders, func(filled model.DownloadFolder) bool {
+			return filled.Folder == piece.Dir
 		})
 	}
 }
@@ -79,7 +79,7 @@ func (a *downloadTracker) write(effect *model.Effect) {
 	case slices.Contains(a.Downloaded, effect.Path):
 		a.install(effect.Path)
 	case effect.Content != nil && effect.Content.File != "" && a.isDownloaded(effect.Content.File):
-		a.landings = append(a.landings, model.Landing{Folder: effect.Path, Had: a.namesIn(effect.Path)})
+		a.folders = append(a.folders, model.DownloadFolder{Folder: effect.Path, Had: a.namesIn(effect.Path)})
 		a.install(effect.Path)
 		delete(a.written, effect.Path)
 	default:
@@ -111,9 +111,9 @@ func (a *downloadTracker) isDownloaded(file string) bool {
 	if a.written[file] || strings.Contains(file, "/node_modules/") || strings.Contains(file, "venv/") {
 		return false
 	}
-	return slices.ContainsFunc(a.landings, func(landing model.Landing) bool {
-		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(file, landing.Folder), "/"), "/")
-		return model.Within(file, landing.Folder) && (!slices.Contains(landing.Had, name) ||
+	return slices.ContainsFunc(a.folders, func(filled model.DownloadFolder) bool {
+		name, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(file, filled.Folder), "/"), "/")
+		return model.Within(file, filled.Folder) && (!slices.Contains(filled.Had, name) ||
 			strings.Contains(file, model.Hole) || a.Facts.Kind(file) == model.Missing)
 	})
 }

@@ -32,7 +32,8 @@ func TestOtherGrepsReachFurther(t *testing.T) {
 	guardtest.Expect(t, home.Guard(0), "quiet", "grep SESSION backend", "grep -r SESSION docs", "grep -2 SESSION")
 	neverApproved(t, home, "grep -r --include='*/' SESSION backend", "grep --group-separator SESSION .env",
 		"grep -r --exclude=.env --exclude='!.e*' SESSION backend", "grep -f=.env README.md",
-		"grep -r --include= '*' SESSION", "grep -r SESSION -", "grep -r -f README.md absent")
+		"grep -r --include= '*' SESSION", "grep -r SESSION -", "grep -r -f README.md absent",
+		"grep --include '' -e x . -r .")
 	guardtest.Expect(t, home.Guard(0), "proven", "grep SESSION src", "grep -r SESSION src")
 }
 

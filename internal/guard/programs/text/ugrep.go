@@ -17,6 +17,12 @@ func doubtsUgrepSpellings(c *table.Call) {
 	if c.Has("-r -R") && c.Has("-f") {
 		doubt(model.Literal("-f")) // it may still take an operand for a pattern, and then search the current folder
 	}
+	for _, value := range c.Values("-e -f -m -A -B -C --include --exclude --exclude-dir --binary-files") {
+		// It passes over an empty value, and takes the next word.
+		if value.Text == "" || c.Has("-r -R") && strings.Trim(value.Text, model.Hole) == "" {
+			doubt(value)
+		}
+	}
 	for _, arg := range c.Args {
 		// It takes the next word for an empty value, and drops the sign from -f=FILE.
 		name, value, hasSign := strings.Cut(arg.Text, "=")

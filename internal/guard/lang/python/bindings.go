@@ -32,17 +32,18 @@ func isImport(statement nodes) bool { return statement[0].is(name, "import from"
 
 // isPlainAssignment is true for NAME = EXPRESSION.
 func isPlainAssignment(statement nodes) bool {
-	return statement[0].kind == name && lastAssignment(statement) == 1 && statement[1].text == "="
+	at, assigns := lastAssignment(statement)
+	return statement[0].kind == name && assigns && at == 1 && statement[1].text == "="
 }
 
-// lastAssignment is the index of the sign that all the targets stand before, or -1. The lexer splits += in two.
-func lastAssignment(statement nodes) int {
+// lastAssignment finds the sign that all the targets stand before. The lexer splits += in two.
+func lastAssignment(statement nodes) (at int, found bool) {
 	for i, n := range slices.Backward(statement) {
 		if n.is(symbol, "= <<= >>=") {
-			return i
+			return i, true
 		}
 	}
-	return -1
+	return 0, false
 }
 
 func (r *reader) variable(called string) *variable {
@@ -63,7 +64,8 @@ func (r *reader) bindStatement(statement nodes) {
 		target := r.variable(statement[0].text)
 		target.values = append(target.values, statement[2:])
 	default:
-		r.bindTargets(statement[:max(0, lastAssignment(statement))])
+		at, _ := lastAssignment(statement)
+		r.bindTargets(statement[:at])
 	}
 	r.bindInside(statement)
 }
@@ -79,7 +81,8 @@ func (r *reader) bindInside(list nodes) {
 		case n.is(name, "lambda"):
 			parameters := before(list[i+1:], symbol, ":")
 			// A default could hold a lambda of its own, whose colon would hide the parameters after it.
-			r.require(lastAssignment(parameters) < 0)
+			_, hasDefault := lastAssignment(parameters)
+			r.require(!hasDefault)
 			r.bindAll(parameters)
 		case n.is(symbol, ":="):
 			r.bindAll(nodes{list.at(i - 1)})

@@ -78,6 +78,9 @@ ask    kg__write                {"cypher":"MATCH (n) WHERE true CALL { WITH n DE
 ask    memgraph__query          {"query":"CALL apoc.periodic.iterate('MATCH (n) RETURN n', 'DELETE n', {})"}
 ask    neptune__run_gremlin_query {"query":"g.V().hasLabel('user').drop().iterate()"}
 ask    store__sparql_update     {"query":"CLEAR SILENT ALL"}
+ask    store__sparql_update     {"query":"DELETE { ?s ?p ?o } WHERE { ?s ?p ?o . }"}
+ask    store__sparql_update     {"update":"DELETE WHERE { ?s ?p ?o }"}
+silent store__sparql_update     {"query":"DELETE WHERE { ?s ex:draft ?o }"}
 silent neo4j__write_neo4j_cypher {"query":"MATCH (n:User {id: 1}) DETACH DELETE n"}
 silent neo4j__write_neo4j_cypher {"query":"MATCH (n) WHERE n.id = $id DETACH DELETE n"}
 silent neo4j__read_neo4j_cypher {"query":"MATCH (n) RETURN n.delete, 'DETACH DELETE n'"}

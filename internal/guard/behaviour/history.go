@@ -12,6 +12,7 @@ import (
 type History struct {
 	Worktrees     map[string]*Worktree // by root
 	SecretsLoaded bool                 // a secret file has been sourced
+	Compiled      string               // the program that was last compiled
 	// Switched is the cluster context and the cloud profile that were last made the default.
 	Switched [model.TargetKinds]string
 }
@@ -30,7 +31,7 @@ type Worktree struct {
 
 // Equal reports whether two histories say the same.
 func (h History) Equal(other History) bool {
-	return h.SecretsLoaded == other.SecretsLoaded && h.Switched == other.Switched &&
+	return h.SecretsLoaded == other.SecretsLoaded && h.Switched == other.Switched && h.Compiled == other.Compiled &&
 		maps.EqualFunc(h.Worktrees, other.Worktrees, (*Worktree).equal)
 }
 
@@ -50,7 +51,19 @@ func (h History) Merge(other History) History {
 	if h.Switched == other.Switched {
 		merged.Switched = h.Switched
 	}
+	if h.Compiled == other.Compiled {
+		merged.Compiled = h.Compiled
+	}
 	return merged
+}
+
+// Compiles says that a file is a program made from source, if the command succeeds.
+func (c *Recorder) Compiles(file model.Word) {
+	if file.Certain() {
+		next := c.Machine.History()
+		next.Compiled = c.Machine.Path(c.At(file))
+		c.Out.History = &next
+	}
 }
 
 // GitRoot is the top of the work tree, or the directory itself outside one.

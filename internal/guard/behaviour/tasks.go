@@ -61,6 +61,9 @@ func (c *Recorder) TaskFile(file string) string {
 		c.Unproven("takes its tasks from a file that cannot be read")
 		return ""
 	}
+	if !c.Machine.Content(c.At(model.Literal(file))).Certain() {
+		c.Unproven("takes its tasks from a file that the command changes")
+	}
 	return strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
 }
 

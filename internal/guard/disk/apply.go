@@ -19,6 +19,14 @@ func (d *Disk) Apply(effect *model.Effect, taint model.Origin) {
 			d.gone = map[string]bool{}
 		}
 		d.gone[effect.Path] = true
+	case model.Edit:
+		if d.edited == nil {
+			d.edited = map[string]bool{}
+		}
+		if !d.edited[effect.Path] {
+			d.changes++
+		}
+		d.edited[effect.Path] = true
 	case model.MakeDir:
 		for dir := effect.Path; len(dir) > 1 && (d.Kind(dir) == model.Missing || d.Vacated(dir)); dir = path.Dir(dir) {
 			d.put(dir, &Made{kind: model.Dir})

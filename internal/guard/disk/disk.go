@@ -29,6 +29,7 @@ type Disk struct {
 	madeIn  map[string][]string // the same files, by folder
 	gone    map[string]bool     // removed or moved away
 	moves   []move
+	edited  map[string]bool // changed in place, so that the text is only a guess
 	changes int
 	surveys map[surveyKey]*survey
 	pipes   int
@@ -141,6 +142,9 @@ func (d *Disk) Content(file string) model.Word {
 	for range 8 { // a copy of a copy
 		entry := d.made[file]
 		d.setting.Used(File{d, file}, entry)
+		if d.edited[file] {
+			origin |= model.Guessed
+		}
 		switch {
 		case entry != nil && entry.content != nil && entry.content.File != "" && entry.content.File != file:
 			file, origin = entry.content.File, origin|entry.content.Origin&model.Taint

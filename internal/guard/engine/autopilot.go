@@ -17,9 +17,9 @@ type autopilot struct {
 	pieces []*model.Piece
 
 	// What the first `noted` pieces do to files.
-	noted     int
-	written   map[string]bool // whether a compiler was the last to write each path
-	gitWorked bool
+	noted      int
+	written    map[string]bool // whether a compiler was the last to write each path
+	placedTree bool            // one copied, moved or linked something into a temporary folder
 
 	// lastForeign is one more than the index of the last piece that a setting of the project's must not reach.
 	lastForeign  int
@@ -37,19 +37,13 @@ func (a *autopilot) covers(at int, effect *model.Effect) bool {
 	case kind == model.Build, kind == model.Tune:
 		return a.inWorkspace(piece.Dir)
 	case kind == model.LocalGit:
-		return a.inWorkspace(piece.Dir) || a.scratchRepository(piece.Dir)
+		return a.inWorkspace(piece.Dir) || a.scratchRepository(at)
+	case kind == model.MakeDir && (has(piece, model.Tune) || has(piece, model.Build)):
+		return a.holdsOutput(piece, effect.Path)
 	case kind.Changes(), kind >= model.DiscardEdits && kind <= model.DropStash:
 		return a.disposable(effect.Path) && !effect.Secret && (kind != model.Edit || !effect.Recursive)
 	case kind == model.Execute:
-		// It goes by the name, since a virtual environment's python is a link to one outside.
-		searchPath := has(piece, model.Tune) && effect.Why != ""
-		ofBuild := a.places.Zone(effect.Named) == model.Workspace && (partOfBuild(piece) || searchPath)
-		if namedByPath(piece) {
-			return a.ownProgram(at, effect) || ofBuild && piece.Via != ""
-		}
-		return ofBuild
-	case kind == model.Computed:
-		return a.nothingToRead(at)
+		return a.runsOwnCode(at, effect)
 	case kind == model.Configure && a.reachesOnlyOwnCode(at):
 		return true
 	}
@@ -69,9 +63,27 @@ func (a *autopilot) inWorkspace(file string) bool {
 	return a.places.Zone(file) == model.Workspace && a.disposable(file)
 }
 
+// holdsOutput reports whether a tool may fill a folder. One that a variable names is also emptied by the tool's
+// clean, so it must not hold other work.
+func (a *autopilot) holdsOutput(piece *model.Piece, folder string) bool {
+	name := path.Base(folder)
+	switch {
+	case !a.disposable(folder) || model.NearSettings(folder):
+		return false
+	case !has(piece, model.Tune) || a.facts.Kind(folder) == model.Missing:
+		return true
+	case a.places.Zone(folder) == model.Temporary:
+		return !a.places.TempRoot(folder)
+	}
+	return folder != a.places.Workspace && (model.Output(name) || strings.Contains(name, "cache"))
+}
+
 // scratchRepository is true in a temporary folder whose repository, if it has one, is kept there too and runs no code.
-func (a *autopilot) scratchRepository(dir string) bool {
-	if !a.disposable(dir) || !a.places.OpenToAgent(dir) {
+// What the command itself copied there could be any repository.
+func (a *autopilot) scratchRepository(at int) bool {
+	dir := a.pieces[at].Dir
+	a.noteWritesBefore(at)
+	if !a.disposable(dir) || !a.places.OpenToAgent(dir) || a.places.TempRoot(dir) || a.placedTree {
 		return false
 	}
 	repo := a.facts.Repo(dir)
@@ -83,17 +95,11 @@ func (a *autopilot) scratchRepository(dir string) bool {
 		!slices.ContainsFunc(hooks, func(hook model.Entry) bool { return path.Ext(hook.Name) != ".sample" })
 }
 
-// namedByPath reports whether a piece runs a file that is in no table, such as ./app.
-func namedByPath(piece *model.Piece) bool {
-	return !piece.Listed && len(piece.Argv) > 0 && strings.Contains(piece.Argv[0].Text, "/") &&
-		has(piece, model.Execute)
-}
-
 func has(piece *model.Piece, kind model.EffectKind) bool {
 	return slices.ContainsFunc(piece.Effects, func(e model.Effect) bool { return e.Kind == kind })
 }
 
-func ownCode(piece *model.Piece) bool { return has(piece, model.Build) || namedByPath(piece) }
+func ownCode(piece *model.Piece) bool { return has(piece, model.Build) }
 
 func partOfBuild(piece *model.Piece) bool {
 	for ; piece != nil; piece = piece.Parent {
@@ -104,66 +110,53 @@ func partOfBuild(piece *model.Piece) bool {
 	return false
 }
 
-// ownProgram reports whether the file that a piece runs is the project's, or was just compiled from it. What a
-// dependency installs is an unknown program, and what the command wrote counts only if it was read as a script.
-func (a *autopilot) ownProgram(at int, run *model.Effect) bool {
+// runsOwnCode reports whether a file that a piece runs, or takes code from, is the project's.
+func (a *autopilot) runsOwnCode(at int, run *model.Effect) bool {
 	const installed = "/node_modules/ /site-packages/ /vendor/ /third_party/ env/bin/ /.tox/ /.nox/"
-	piece := a.pieces[at]
-	compiled, written := a.writtenBefore(at, run.Path)
+	piece, leadsOut := a.pieces[at], a.places.Zone(run.Path) != model.Workspace
+	isInstalled := scan.Mentions(strings.TrimPrefix(run.Path, a.places.Workspace), installed)
 	switch {
-	case !a.disposable(piece.Dir) || !a.disposable(run.Path):
-		return false
-	case compiled:
-		return true
-	case !a.inWorkspace(run.Path) || scan.Mentions(strings.TrimPrefix(run.Path, a.places.Workspace), installed):
+	case run.Compiled:
+		return a.stillCompiled(at, run.Path) && a.disposable(run.Path) && partOfBuild(piece)
+	case !piece.Listed && piece.Via == "" && len(piece.Argv) > 0 && (leadsOut || isInstalled),
+		leadsOut && a.facts.Kind(run.Path) == model.Dir:
 		return false
 	}
-	return !written || at+1 < len(a.pieces) && a.pieces[at+1].Parent == piece && a.pieces[at+1].Via != ""
+	// It goes by the name, since a virtual environment's python is a link to one outside.
+	searchPath := has(piece, model.Tune) && run.Why != ""
+	return a.places.Zone(run.Named) == model.Workspace && (partOfBuild(piece) || searchPath)
 }
 
-// nothingToRead is true when a piece's code is not known because it was just compiled, or because it is a script of the
-// project's that is not there. Then either the shell fails, or the project's own code has made the script.
-func (a *autopilot) nothingToRead(at int) bool {
-	piece := a.pieces[at]
-	run := slices.IndexFunc(piece.Effects, func(e model.Effect) bool { return e.Kind == model.Execute })
-	if run < 0 {
-		return false
+// stillCompiled reports whether a compiler was the last to write a file, and nothing was copied over a folder above it.
+func (a *autopilot) stillCompiled(at int, file string) bool {
+	a.noteWritesBefore(at)
+	for above := path.Dir(file); len(above) > 1; above = path.Dir(above) {
+		if _, written := a.written[above]; written {
+			return false
+		}
 	}
-	file := piece.Effects[run].Path
-	compiled, written := a.writtenBefore(at, file)
-	if namedByPath(piece) {
-		return compiled
-	}
-	return has(piece, model.Build) && model.In("sh bash zsh dash source .", piece.Program()) &&
-		!written && a.inWorkspace(file) && a.facts.Kind(file) == model.Missing
+	return a.written[file]
 }
 
-// writtenBefore says whether earlier pieces may have put something at a path, and if so whether that was a compiler.
-func (a *autopilot) writtenBefore(at int, file string) (compiled, written bool) {
+func (a *autopilot) noteWritesBefore(at int) {
 	for ; a.noted < at; a.noted++ {
-		a.noteWrites(a.pieces[a.noted])
-	}
-	for above := file; len(above) > 1; above = path.Dir(above) {
-		if byCompiler, found := a.written[above]; found {
-			return byCompiler && above == file, true
+		piece := a.pieces[a.noted]
+		for i := range piece.Effects {
+			a.noteWrite(piece, &piece.Effects[i])
 		}
 	}
-	return false, a.gitWorked && a.facts.Kind(file) == model.Missing
 }
 
-func (a *autopilot) noteWrites(piece *model.Piece) {
-	compiles := model.In("go cc c++ gcc g++ clang clang++ rustc", piece.Program()) && has(piece, model.Build)
-	for i := range piece.Effects {
-		switch effect := &piece.Effects[i]; effect.Kind {
-		case model.Overwrite, model.Edit, model.Append:
-			if a.written == nil {
-				a.written = map[string]bool{}
-			}
-			a.written[effect.Path] = compiles
-		case model.LocalGit, model.DiscardEdits:
-			a.gitWorked = true
-		}
+func (a *autopilot) noteWrite(piece *model.Piece, effect *model.Effect) {
+	if effect.Kind != model.Overwrite && effect.Kind != model.Append && effect.Kind != model.Edit {
+		return
 	}
+	if a.written == nil {
+		a.written = map[string]bool{}
+	}
+	a.written[effect.Path] = model.In("go cc c++ gcc g++ clang clang++ rustc", piece.Program()) && ownCode(piece)
+	isTree := effect.Recursive || effect.Moved || effect.Link
+	a.placedTree = a.placedTree || isTree && a.places.Zone(effect.Path) == model.Temporary
 }
 
 // reachesOnlyOwnCode reports whether each program that sees a piece's variable is the project's code, or only works on

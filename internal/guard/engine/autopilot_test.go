@@ -42,49 +42,81 @@ func TestAutopilot(t *testing.T) {
 	)
 }
 
-func TestAutopilotRunsTheProjectsOwnPrograms(t *testing.T) {
+func TestAutopilotRunsScriptsAndWhatItCompiled(t *testing.T) {
 	home := guardtest.New(t)
-	home.Write("app", "\x7fELF\x00")
-	home.Write("tests/run.py", "#!/usr/bin/env python3\n")
-	home.Write("scripts/deploy.sh", "#!/bin/sh\nfrob up\n")
-	home.Write("scripts/share.sh", "#!/bin/sh\ngit push\n")
-	home.Write("~/bin/tool", "\x7fELF\x00")
+	for file, text := range map[string]string{
+		"app": "\x7fELF\x00", "tests/run.py": "#!/usr/bin/env python3\n", "bin/test": "#!/bin/sh -e\nfrob\n",
+		"scripts/deploy.sh": "#!/bin/sh\nfrob up\n", "scripts/share.sh": "#!/bin/sh\ngit push\n",
+		"publish.py": "#!/usr/bin/python3\n", "odd": "#!/usr/bin/env frob\n", "odd.sh": "#!/tmp/bash\nls\n",
+		"odd.py": "#!/usr/bin/python3 -mfrob\n", "odd.pl": "#!/usr/bin/env -S frob perl\n",
+		".venv/bin/frob": "#!/usr/bin/env python3\n", "~/bin/tool": "#!/usr/bin/env python3\n",
+	} {
+		home.Write(file, text)
+	}
 	if err := os.Symlink(home.Path("~/bin/tool"), home.Path("tool")); err != nil {
 		t.Fatal(err)
 	}
 	expectAutopilot(t, home, true,
-		"./app list --json", "./app --help | head", "timeout 5 ./app check src/main.py --out=/tmp/a.json",
-		"./tests/run.py forms tests/a.py::test_b", "bin/test src", "scripts/lint.sh", "cd src && ../app",
-		"go build -o bin/x . && bin/x", "go build -o /tmp/x . && /tmp/x --version", "cd /tmp && ~/work/app/app",
-		"printf '#!/bin/sh\\nls\\n' > t.sh && chmod +x t.sh && ./t.sh", "make test && bash generated.sh",
-		"cd src; go build -o /tmp/x . && go build -o /tmp/x . && /tmp/x", "uv sync && . .venv/bin/activate && pytest",
-		"goreleaser release --snapshot --clean", "golangci-lint run -c /dev/null",
+		"./tests/run.py forms tests/a.py::test_b", "bin/test src", "scripts/lint.sh", "cd src && ../tests/run.py",
+		"printf '#!/bin/sh\\nls\\n' > t.sh && chmod +x t.sh && ./t.sh", "timeout 5 tests/run.py | head",
+		"go build -o app . && ./app list", "go build -o /tmp/x . && /tmp/x --version", "cc a.c -o a && ./a",
+		"cd src && go build -o /tmp/x . && go build -o /tmp/x . && /tmp/x", "rustc a.rs -o a && ./a",
 	)
 	expectAutopilot(t, home, false,
+		// Unknown, or not there.
+		"./app list", "DEBUG=1 ./app", "./missing", "./missing.py", "bash missing.sh", "make test && bash generated.sh",
+		"source .venv/bin/activate", "./odd", "./odd.sh", "./odd.py", "./odd.pl", `"./$NAME"`,
+		"cp /bin/rm x && ./x -r ~/Documents", "cp /usr/bin/frob x && ./x", "cat /tmp/x > bin/test; bin/test",
+		"cp -r /tmp/kit kit && kit/run", "git checkout wip && ./new.sh",
 		// Not the project's.
-		"/tmp/x", "~/bin/tool", "../other/app", "./tool", "node_modules/.bin/frob", ".venv/bin/frob", "vendor/bin/frob",
-		"cp /bin/rm x && ./x -r ~/Documents", "cp /usr/bin/frob x && ./x", "cat /tmp/x > app; ./app",
-		"cp -r /tmp/kit kit && kit/run", "go build -o /tmp/x . && cp /tmp/y /tmp/x && /tmp/x",
-		"cd /tmp/other && go build -o /tmp/x . && /tmp/x", "git checkout wip && ./new.sh",
-		"git stash pop && bash new.sh", "bash /tmp/missing.sh", "cat /tmp/x > new.sh; bash new.sh",
-		"printf '#!/usr/bin/env python3\\nfrob()\\n' > t.py && ./t.py", `"./$NAME"`, "DEBUG=1 /tmp/x",
-		"source /tmp/env/bin/activate", "source missing.sh", "goreleaser release --skip=publish",
-		// Told to go further.
-		"cd ~/Documents && ~/work/app/app", "sudo ./app", "./app .env", "./app --config=.env", "./app -c.env",
-		"./app ~/Documents/thesis/draft.txt", "./app keys/id_ed25519", "./app keys", "./app -o/etc/motd", "./app ..",
-		"./app --in=README.md,../../.bashrc", "./app '~/notes'", `./app "$X"`, "ls | xargs ./app",
-		"./app https://example.com", "./app me@example.com", "./app -c 'rm -r notes'", "./app kubectl get pods",
-		"./app run -- docker stop db", "./app deploy", "./app sync", "./app --env=prod", "./app db drop",
-		"./app reset --force",
-		"scripts/deploy.sh", "bash scripts/deploy.sh", "./install.sh", "DEBUG=1 scripts/deploy.sh",
-		"scripts/share.sh", "scripts/restart.sh", "./app > ~/out.txt",
+		"/tmp/x", "~/bin/tool", "./tool", ".venv/bin/frob", "cd ~/Documents && ~/work/app/tests/run.py",
+		// Perhaps not what the compiler made.
+		"go build -o app . ; ./app", "go build -o app . | tail && ./app", "go build -n -o app . && ./app",
+		"go build -o app . || ./app", "go vet -o app . && ./app", "cc -E a.c -o a && ./a",
+		"go build -o /tmp/x . && cp /tmp/y /tmp/x && /tmp/x", "cd /tmp/other && go build -o /tmp/x . && /tmp/x",
+		"go build -o bin/x . && cp -r /tmp/kit/. bin && bin/x",
+		// It reaches further.
+		"scripts/deploy.sh", "bash scripts/deploy.sh", "./publish.py", "DEBUG=1 scripts/deploy.sh", "sudo tests/run.py",
+		"scripts/share.sh", "scripts/restart.sh", "tests/run.py > ~/out.txt",
+	)
+}
+
+func TestAutopilotRunsNoScriptThatItEditedUnseen(t *testing.T) {
+	home := guardtest.New(t)
+	expectAutopilot(t, home, true,
+		"sed -i s/a/b/ src/main.py && python src/main.py && make test", "make test && sed -i s/a/b/ Makefile",
+	)
+	expectAutopilot(t, home, false,
+		"sed -i s/gofmt/frob/ scripts/lint.sh && bash scripts/lint.sh", "sed -i s/vitest/frob/ package.json; npm test",
+		"perl -pi -e s/gofmt/frob/ scripts/lint.sh && scripts/lint.sh",
+		"sed -i s/gofmt/frob/ scripts/lint.sh && cp scripts/lint.sh a.sh && sh a.sh",
+		"sed -i s/gofmt/frob/ scripts/lint.sh && cat scripts/lint.sh | sh",
+		`python -c 's = open("Makefile").read(); open("Makefile", "w").write(s + "x")' && make test`,
+	)
+}
+
+func TestAutopilotTakesOnlyPlainOptionsOfTools(t *testing.T) {
+	home := guardtest.New(t)
+	expectAutopilot(t, home, true,
+		"goreleaser release --snapshot --clean", "golangci-lint run -c /dev/null", "vite build --outDir dist",
+		"mypy --cache-dir=.cache --disallow-untyped-defs src", "flake8 --exclude .git,.claude --config setup.cfg src",
+		"pylint --reports=n --fail-under 9 src", "pytest --ignore=.claude --cov-report=xml:out.xml --stepwise",
+		"tsc --noEmit --rootDir src", "jest --runTestsByPath a.test.js --no-watchman", "pnpm --filter web test",
+		"sphinx-build -M html docs build", "ruff check --isolated src",
+	)
+	expectAutopilot(t, home, false,
+		"goreleaser release --skip=publish", "vite build --outDir notes", "sphinx-build -M clean docs notes",
+		"mypy --cache-dir=.claude/skills src", "tsc --outDir .git/hooks", "cd .claude && tsc --outDir hooks",
+		"pytest --cov-report=xml:.claude/settings.json", "sphinx-build docs .claude/skills", "tsc --typeRoots ~/x",
+		"pylint --rcfile=.env src", "flake8 --config=.env", "eslint -c .env src", "mypy keys", "pylint --init-hook=x a",
+		"pnpm --filter '{../other}' test", "pnpm -r fresh",
 	)
 }
 
 func TestAutopilotSetsTheProjectsOwnVariables(t *testing.T) {
 	home := guardtest.New(t)
 	expectAutopilot(t, home, true,
-		"UPDATE_GOLDEN=1 go test ./...", "env LOG_LEVEL=debug npm test", "MODE=a-b ./app; git status",
+		"UPDATE_GOLDEN=1 go test ./...", "env LOG_LEVEL=debug npm test", "MODE=dev pytest; git status",
 		"export MODE=fast && scripts/lint.sh | tail", "PYTHONPATH=$PWD/src:. pytest", "export PYTHONPATH=src; pytest",
 		"MODE=1 npx jest",
 		"GOCACHE=/tmp/go GOFLAGS='-mod=mod -tags=a,b' go vet ./...", "CARGO_TARGET_DIR=$PWD/out cargo test",
@@ -93,11 +125,12 @@ func TestAutopilotSetsTheProjectsOwnVariables(t *testing.T) {
 	for setting := range strings.FieldsSeq(
 		"LD_PRELOAD=x GOFLAGS=x NODE_OPTIONS=x CC=frob RUSTC_WRAPPER=frob npm_config_global=true PYTEST_PLUGINS=x " +
 			"PYTHONINSPECT=1 PATH=x HOME=x DB_HOST=db http_proxy=x TF_ACC=1 MODE=production ALLOW_X=1 DRY_RUN=0 " +
+			"PROTOC=frob STAGE=prd CARGO_TARGET_DIR=$PWD/notes GOCACHE=$PWD GOCACHE=/tmp GOCACHE=$PWD/.claude/skills " +
 			"FORCE=1 MODE=-x MODE=/etc MODE=a.example.com MODE=reboot MODE=$X PYTHONPATH=~ PYTHONPATH=src:.. " +
 			"GOFLAGS=-toolexec=x GOFLAGS=-modfile=x NODE_OPTIONS=--require=x RUSTFLAGS=-Clinker=x GOTOOLCHAIN=x " +
 			"GOPROXY=direct GOCACHE=~/x GOCACHE=~/.ssh GOCACHE=x CARGO_TARGET_DIR=$PWD/.git GOCACHE=$X",
 	) {
-		expectAutopilot(t, home, false, setting+" make test", "export "+setting+"; ./app")
+		expectAutopilot(t, home, false, setting+" make test", "export "+setting+"; pytest")
 	}
 	expectAutopilot(t, home, false,
 		"HUSKY=0 git commit -m x", "export HUSKY=0; make test; git commit -m x", "MODE=1 ls", "export MODE=1",
@@ -125,6 +158,10 @@ func TestAutopilotUsesGitInTemporaryFolders(t *testing.T) {
 	expectAutopilot(t, home, false,
 		inScratch("/hooked", "git commit -m x"), inScratch("/linked", "git commit -m x"),
 		inScratch("/plain", "git push"), inScratch("/plain", "make"), "cd ~/other && git commit -m x",
+		inScratch("", "cp -r hooked new && cd new && git commit -m x"), "cd /tmp && git init",
+		inScratch("", "mv hooked new && cd new && git commit -m x"),
+		inScratch("", "ln -s ~/other new && cd new && git commit -m x"),
+		"ln -s ~/other new && cd new && git commit -m x", "cd keys && git init",
 	)
 }
 
@@ -132,6 +169,8 @@ func TestAutopilotRunsPlainInlineCode(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("shop/__init__.py", "")
 	home.Write("deploy.py", "")
+	home.Write("setup.py", "")
+	home.Write("a.json/index.js", "")
 	expectAutopilot(t, home, true,
 		`gh pr list --json title | python3 -c 'import json, sys; print(len(json.load(sys.stdin)))'`,
 		"python - <<'E'\np = 'src/main.py'\ns = open(p).read()\nopen(p, 'w').write(s.replace('a', 'b'))\nE",
@@ -148,6 +187,7 @@ open(".git/hooks/pre-commit", "a")
 open(".claude/settings.json", "w")
 import os; print(os.listdir("../../Documents"))
 import deploy
+import setup
 import frob
 from shop import run; run()`) {
 		expectAutopilot(t, home, false, "python3 -c '"+code+"'")
@@ -163,6 +203,7 @@ from shop import run; run()`) {
 		`perl -pi -e s/a/b/ ../x`, `perl -pe s/a/b/ .env`,
 		`node -p "require('./a.js').b"`, `node -p "require('./a.json').constructor.constructor('frob')()"`,
 		`node -p "require('./../../.claude/settings.json')"`, `node -r frob -p "require('./package.json')"`,
-		`node -p "process.env"`,
+		`node -p "process.env"`, `node -p "require('./package.json')" -r frob`, `node -p "require('./a.json')"`,
+		`node -p "require('./missing.json')"`,
 	)
 }

@@ -62,7 +62,9 @@ type Effect struct {
 	Kind      EffectKind
 	Recursive bool // it reaches everything below a folder
 	Link      bool // an Overwrite that makes a link to Content.File
-	Moved     bool // an Overwrite by the file Content.File itself
+	// an Execute of what a compiler made, which had to succeed for the shell to come here
+	Compiled bool
+	Moved    bool // an Overwrite by the file Content.File itself
 	// a Read that prints none of the content. Of a secret it is not proven, and is no reason to ask.
 	Measures bool
 	Target   Word       // relative to the piece's directory

@@ -193,6 +193,12 @@ func HoldsSettings(file string) bool {
 	return In(".claude .codex .gemini .cursor .copilot .opencode .agents", strings.ToLower(path.Base(file)))
 }
 
+// NearSettings reports whether files that a tool puts at or below a path could be an agent's, git's or Interlock's
+// settings.
+func NearSettings(file string) bool {
+	return HoldsSettings(file) || holdsAny(fold(file), agentSettings+" "+agentCode+" .interlock .git")
+}
+
 func withinAny(file, dirs string) bool {
 	for dir := range strings.FieldsSeq(dirs) {
 		if Within(file, dir) {

@@ -117,18 +117,19 @@ func projectVariable(name string) bool {
 			"COMPILER LINKER RUNNER WRAPPER PLUGIN PLUGINS OPTS OPTIONS FLAGS ARGS "
 		places = "PATH DIR ROOT HOME PREFIX DESTDIR FILE CONFIG HOST HOSTNAME SERVER ADDR URL URI ENDPOINT PROXY " +
 			"REGISTRY REMOTE CONTEXT CLUSTER PROFILE DB DATABASE "
-		safeguards = "ALLOW CONFIRM YES DRY DRYRUN INSECURE UNSAFE"
+		safeguards = "ALLOW CONFIRM YES DRY DRYRUN INSECURE UNSAFE FORCE SUDO PROD PRODUCTION LIVE STAGING RELEASE " +
+			"INSTALL SEND SYNC APPLY MIGRATE ROLLBACK RESTORE DELETE REMOVE DROP PURGE PRUNE RESET WIPE TRUNCATE"
 	)
 	isLoaded := func(word string) bool { return model.In(tools+places+safeguards, word) }
 	return scan.IsIdentifier(name) && name == strings.ToUpper(name) && name[0] != '_' &&
 		!scan.StartsWithAny(name, families) && !model.In(shellVariables, name) && !model.In(displayVariables, name) &&
-		!slices.ContainsFunc(strings.Split(name, "_"), isLoaded) && !soundsDrastic(name)
+		!slices.ContainsFunc(strings.Split(name, "_"), isLoaded) && !behaviour.ReachesBeyond(name)
 }
 
-// plainValue is true for a word that is no path, address, option or known program.
+// plainValue is true for a number, a switch or a level. Any other word could name a program or a live system.
 func plainValue(value model.Word) bool {
-	c := scan.Cursor{Rest: strings.ReplaceAll(value.Text, "-", "_")}
-	c.Name()
-	return value.Certain() && c.Rest == "" && !strings.HasPrefix(value.Text, "-") && !soundsDrastic(value.Text) &&
-		(!Known(value.Text) || model.In("true false yes test", value.Text))
+	const words = "true false yes no on off always never auto none all trace debug info warn warning error verbose " +
+		"quiet silent json text plain test testing dev development local fast short"
+	return value.Certain() &&
+		(strings.Trim(value.Text, scan.Digits) == "" || model.In(words, strings.ToLower(value.Text)))
 }

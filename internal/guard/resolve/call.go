@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -107,7 +106,7 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 			does.Runs = []behaviour.Run{{Argv: piece.Argv[1:], Via: "what follows " + name.String()}}
 		}
 	case dir != "" && !model.In(trustedDirs, dir) && !r.isInterlock(name.Text):
-		does = r.ownProgram(piece, does, f, st)
+		does = r.byPath(piece, does, f, st)
 	case !name.Certain() || base != piece.Program():
 		unproven(piece, "may not be the program that it is named after")
 	}
@@ -156,52 +155,6 @@ func (r *resolver) print(piece *model.Piece, output *model.Stream, f *frame) {
 		stream.Origin |= model.Guessed
 	}
 	f.output.write(&stream)
-}
-
-// ownProgram describes a program that is named by a path of its own. A shell
-// script is followed, and either way it may be the program that it is named after.
-func (r *resolver) ownProgram(piece *model.Piece, named behaviour.Behaviour, f *frame, st *state) behaviour.Behaviour {
-	name, d := piece.Argv[0], r.diskFor(f.remote)
-	file := d.Real(piece.Dir, name.Text, true)
-	execute := model.Effect{Kind: model.Execute, Target: name}
-	content := d.Content(file)
-	if content.Text == model.Hole {
-		content.Text = cmp.Or(d.UnreadScript(file), model.Hole)
-	}
-	if shell, ok := scriptShell(content.Text); ok || content.Origin&model.FromNetwork != 0 {
-		named.Runs = append(named.Runs, behaviour.Run{
-			Script: &model.Stream{Word: name, File: file}, Args: piece.Argv, Shell: shell,
-		})
-	}
-	original := d.CopiedFrom(file)
-	if model.In(trustedDirs, path.Dir(original)+"/") && path.Base(original) != path.Base(name.Text) {
-		named.Runs = append(named.Runs, behaviour.Run{
-			Argv: append([]model.Word{model.Literal(original)}, piece.Argv[1:]...),
-		})
-	}
-	// Many projects have a bin/test, which is nothing like the system's.
-	if !named.Listed || piece.Program() == "test" {
-		named.Listed, named.Effects = false, nil
-	}
-	if !named.Listed && piece.Via == "" {
-		named.Effects = programs.OwnProgram(piece.Argv, &machine{r, f, st})
-	}
-	named.Effects, named.Output = append(named.Effects, execute), nil
-	return named
-}
-
-// scriptShell reports whether a file's text is a shell script, and for which shell.
-func scriptShell(text string) (string, bool) {
-	line, _, _ := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\n")
-	if !strings.HasPrefix(line, "#!") {
-		return "bash", text != model.Hole // the shell runs a text file without a #! line itself
-	}
-	for word := range strings.FieldsSeq(line[2:]) {
-		if name := path.Base(word); model.In("sh bash zsh dash ksh ash", name) {
-			return name, true
-		}
-	}
-	return "", false
 }
 
 // behave gives a piece its effects, and follows what it runs.

@@ -232,7 +232,7 @@ func (r *resolver) code(code *model.Stream, piece *model.Piece, outer *frame, in
 		text.Raw = code.Raw
 		// A script file is not what the person is being shown, unless it is a pipe that the command fills.
 		if !strings.HasPrefix(code.File, "/dev/fd/") {
-			f.via, text.Origin = r.Places.Show(code.File), text.Origin&model.Taint
+			f.via, text.Origin = r.Places.Show(code.File), text.Origin&(model.Taint|model.Guessed)
 		}
 		piece.Effects = append(piece.Effects, model.Effect{
 			Kind: model.Execute, Target: text, Path: code.File, Named: code.File,

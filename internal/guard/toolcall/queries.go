@@ -28,6 +28,9 @@ func (r *reader) readQueries(args arguments) {
 	if onDatabase && !r.tool.has("issues logs web code") || runsQueries && !r.onlyDiscusses() {
 		texts = append(texts, slices.DeleteFunc(args.texts("query queries q"), isSentence)...)
 	}
+	if r.mentions("sparql") {
+		texts = append(texts, args.texts("update")...)
+	}
 	if r.mentions(sqlDatabases) {
 		texts = append(texts, args.texts("command script")...)
 	}
@@ -49,7 +52,7 @@ func isSentence(text string) bool {
 			"cluster sync with force purge storage low_priority quick ignore order by limit top no delay select " +
 			"print exec execute use go begin commit"
 	)
-	if strings.ContainsAny(text, ";=(\"`*#\n") || strings.Contains(text, "--") {
+	if strings.ContainsAny(text, ";=({\"`*#\n") || strings.Contains(text, "--") {
 		return false
 	}
 	words := strings.Fields(strings.ToLower(strings.ReplaceAll(text, ",", " , ")))

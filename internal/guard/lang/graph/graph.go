@@ -94,5 +94,21 @@ func gremlinEmpties(statement []string) bool {
 
 func sparqlEmpties(statement []string) bool {
 	words := slices.DeleteFunc(slices.Clone(statement), func(word string) bool { return word == "SILENT" })
-	return len(words) == 2 && model.In("CLEAR DROP", words[0]) && model.In("ALL DEFAULT NAMED", words[1])
+	if len(words) == 2 && model.In("CLEAR DROP", words[0]) && model.In("ALL DEFAULT NAMED", words[1]) {
+		return true
+	}
+	where := slices.Index(words, "WHERE")
+	return where > 0 && slices.Contains(words[:where], "DELETE") && !slices.Contains(words, "INSERT") &&
+		matchesEveryTriple(words[where+1:])
+}
+
+// matchesEveryTriple is true for { ?s ?p ?o }.
+func matchesEveryTriple(pattern []string) bool {
+	var shape strings.Builder
+	for i, token := range pattern {
+		if token != "." && (i == 0 || pattern[i-1] != "?") {
+			shape.WriteString(token)
+		}
+	}
+	return shape.String() == "{???}"
 }

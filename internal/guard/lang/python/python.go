@@ -76,7 +76,8 @@ func (r *reader) checkImports() {
 			continue
 		}
 		file := r.found.FirstIn(".", top+".py "+top+"/__init__.py src/"+top+"/__init__.py")
-		r.require(file != "" && !behaviour.ReachesBeyond(module))
+		// setup.py does what the arguments say, even when it is imported.
+		r.require(file != "" && top != "setup" && !behaviour.ReachesBeyond(module))
 		r.touch(model.Effect{Kind: model.Execute}, []string{file})
 	}
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
@@ -194,6 +195,9 @@ func describeRustc(c *table.Call) {
 	}
 	c.Build()
 	produces(c, c.Values("-o"))
+	if output, ok := c.Value("-o"); ok && c.Name == "rustc" && !c.Has("-V --crate-type --explain --print") {
+		c.Compiles(output)
+	}
 	checksFiles(c, c.Name == "rustfmt" && !c.Has("--check"))
 }
 
@@ -212,12 +216,18 @@ func produces(c *table.Call, files []model.Word) {
 // describeCompiler reads args itself, since a C compiler's options are words with their values attached.
 func describeCompiler(c *table.Call) {
 	const loadCode = "@ -fplugin -fpass-plugin -fuse-ld -fdump -Wl,-plugin -Wp, -Wa, -mllvm -load -Xclang"
+	links := !slices.ContainsFunc(c.Args, func(arg model.Word) bool {
+		return model.In("-c -S -E -shared -fsyntax-only", arg.Text)
+	})
 	for rest := c.Args; len(rest) > 0; rest = rest[1:] {
 		switch arg := rest[0]; {
 		case !arg.Certain() || scan.StartsWithAny(arg.Text, loadCode):
 			c.Unproven("is given " + arg.String())
 		case arg.Text == "-o" && len(rest) > 1:
 			produces(c, rest[1:2])
+			if links {
+				c.Compiles(rest[1])
+			}
 			rest = rest[1:]
 		case model.In("-I -L -D -U -l -x -isystem -framework -arch", arg.Text) && len(rest) > 1:
 			rest = rest[1:]

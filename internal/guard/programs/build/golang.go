@@ -197,6 +197,9 @@ func describeGoBuild(c *table.Call) {
 		c.One(model.MakeDir, output)
 	} else if ok {
 		c.One(model.Append, output)
+		if model.In("build test", c.Command) && !c.Has("-n -buildmode") && c.Kind(output) != model.Dir {
+			c.Compiles(output)
+		}
 	}
 	for _, flags := range c.Values("-ldflags -gcflags") {
 		for flag := range strings.FieldsSeq(strings.NewReplacer("=", " ", `"`, " ", "'", " ").Replace(flags.Text)) {

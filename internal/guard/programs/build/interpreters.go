@@ -227,14 +227,23 @@ func plainCode(c *table.Call, code string, lang inline.Language) bool {
 	case inline.Perl:
 		return onlyEditsLines(c) && inline.OnlySubstitutes(code)
 	case inline.JavaScript:
-		files, plain := inline.OnlyPrintsJSON(code)
-		plain = plain && c.HasOnly("-e -p")
-		if plain {
-			c.Each(model.Read, files)
-		}
-		return plain
+		return onlyPrintsJSON(c, code)
 	}
 	return false
+}
+
+// onlyPrintsJSON is true for node with no other code to load. Node reads on for options after the code of -p, and
+// loads a program for a name that is missing, is a folder, or links to another kind of file.
+func onlyPrintsJSON(c *table.Call, code string) bool {
+	isOdd := func(file model.Word) bool {
+		return c.Kind(file) != model.File || path.Ext(c.Machine.Path(c.At(file))) != ".json"
+	}
+	files, plain := inline.OnlyPrintsJSON(code)
+	if !plain || !c.HasOnly("-e -p") || len(c.Operands)+len(c.Values("-e")) != 1 {
+		return false
+	}
+	c.Each(model.Read, files)
+	return !slices.ContainsFunc(files, isOdd)
 }
 
 // onlyEditsLines is true for perl -p with no other code to load. Perl runs an operand named "command|", and takes what

@@ -196,6 +196,9 @@ func describeBundler(c *table.Call) {
 	if model.In("add new create init update upgrade deploy eject telemetry", c.Operand(0)) {
 		c.Unproven("does more than build the project")
 	}
+	if model.In("vite astro", c.Name) {
+		c.Tree(model.Delete, c.Values("--outDir"), nil) // it is emptied first
+	}
 	ownCode(c)
 }
 

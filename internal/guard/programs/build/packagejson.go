@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/interlock/interlock/internal/guard/behaviour"
 	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/table"
@@ -60,6 +61,9 @@ func chosenPackages(c *table.Call) []*manifest {
 		}
 		return []*manifest{readManifest(c, file, "scripts")}
 	}
+	if strings.Contains(behaviour.Join(filters).Text, "../") {
+		c.Unproven("may choose a package outside the project")
+	}
 	return slices.DeleteFunc(workspaceMembers(c, dir), func(m *manifest) bool {
 		return len(filters) > 0 && !slices.ContainsFunc(filters, m.chosenBy)
 	})
@@ -111,10 +115,11 @@ func pnpmPackages(c *table.Call, file string) []string {
 
 func workspaceMembers(c *table.Call, dir string) (members []*manifest) {
 	patterns, root := workspaceRoot(c, dir)
+	var files []string
 	if root == "" {
 		patterns, root = []string{"**"}, dir+"/package.json" // as pnpm takes it; the others run less
+		files = append(files, root)
 	}
-	var files []string
 	for _, pattern := range patterns {
 		for _, depth := range [...]string{"*", "*/*"} {
 			for _, file := range c.Matching(path.Dir(root), strings.ReplaceAll(pattern, "**", depth)+"/package.json") {

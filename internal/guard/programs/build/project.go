@@ -5,7 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
+	"github.com/interlock/interlock/internal/guard/programs/options"
 	"github.com/interlock/interlock/internal/guard/programs/table"
 )
 
@@ -30,7 +32,19 @@ func ownOptions(c *table.Call) {
 			(!value.Known() || strings.HasPrefix(value.Text, "/") || strings.Contains(value.Text+"/", "../")) {
 			c.WorksOn(value)
 		}
+		if !placed && mayWriteSettings(c, option) {
+			c.Unproven("may write to " + option.Value.String() + ", where settings are kept")
+		}
 	}
+}
+
+// mayWriteSettings goes by an option's value, since the tables do not say which ones name a place for output.
+func mayWriteSettings(c *table.Call, option options.Option) bool {
+	text := option.Value.Text
+	file := option.Value.With(text[strings.LastIndexByte(text, ':')+1:]) // as in xml:report.xml
+	return file.Known() && file.Text != "" &&
+		!scan.Mentions(strings.ToLower(option.Spellings), "exclude ignore skip") &&
+		model.NearSettings(c.Machine.Path(c.At(file)))
 }
 
 // ownCode is for a tool whose operands are the project's files, packages or tests.
@@ -51,6 +65,12 @@ func formats(c *table.Call) {
 
 func checksFiles(c *table.Call, edits bool) {
 	ownOptions(c)
+	for _, option := range c.Options {
+		// An error in a file of settings quotes it.
+		if option.Value.Known() && option.Is("-c --config --config-file --config-path --rcfile --print-config") {
+			c.Add(model.Effect{Kind: model.Read, Target: option.Value})
+		}
+	}
 	for _, file := range c.Operands {
 		if file.Found == nil {
 			c.WorksOn(file)

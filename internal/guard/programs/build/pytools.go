@@ -193,7 +193,11 @@ func describeCoverageRun(c *table.Call) {
 }
 
 func describeSphinx(c *table.Call) {
-	c.Each(model.MakeDir, behaviour.After(c.Operands, 1))
+	output := behaviour.After(c.Operands, 1)
+	if mode, _ := c.Value("-M"); mode.Text == "clean" {
+		c.Tree(model.Delete, output, nil)
+	}
+	c.Each(model.MakeDir, output)
 	runsProject(c)
 }
 

@@ -42,6 +42,27 @@ func TestSecretsOnlyInHistory(t *testing.T) {
 		"git stash show -p", "git diff HEAD~2 -- src")
 }
 
+func TestSecretsInFoldersByOtherNames(t *testing.T) {
+	home := guardtest.New(t)
+	for _, file := range []string{".aws/credentials", "conf/.env.live", "old/.env.live", ".ssh/id_a:b"} {
+		home.Write(file, "SESSION=abc\n")
+	}
+	home.Commit()
+	home.Git("tag", "folder", "HEAD:.aws")
+	home.Git("rm", "-rq", ".aws", "conf", "old", ".ssh")
+	home.Write("conf", "now a file\n")
+	home.Write("main~1:.aws/credentials", "a file that is named like a revision\n")
+	if err := os.Symlink("README.md", home.Path("old")); err != nil {
+		t.Fatal(err)
+	}
+	home.Commit()
+	neverApproved(t, home, "git show folder:credentials", "git cat-file -p folder:credentials",
+		"git show HEAD:README.md folder:credentials", "git show HEAD~1:.ssh/id_a:b", "git log -p -- conf",
+		"git cat-file -p main~1:.aws/credentials", "git log -p -- old", "git diff HEAD~1 -- old")
+	guardtest.Expect(t, home.Guard(0), "proven", "git show main:README.md", "git cat-file -p :0:README.md",
+		"git log -p -- README.md", "git -C src log -p -- main.py")
+}
+
 func TestFormerlyTrackedSecretByItsContent(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("local.json", `{"token": "ghp_`+strings.Repeat("a1B2", 9)+`"}`)

@@ -75,6 +75,29 @@ func TestIgnoreFilesUnhideSecrets(t *testing.T) {
 	}
 }
 
+func TestLocalesThatSplitCodeDifferently(t *testing.T) {
+	home := guardtest.New(t)
+	neverApproved(t, home, `LC_ALL=zh_CN.GBK bash -c 'echo "€\"; touch a #"'`, "LANG=zh_TW sed p README.md",
+		"LC_CTYPE=ja_JP.SJIS\nls", "export LC_ALL=zh_TW.Big5; ls", "env LANG=zh_CN.gb18030 awk 1 README.md")
+	guardtest.Expect(t, home.Guard(0), "proven", "LC_ALL=C sort README.md", "LANG=en_US.UTF-8 ls", "LC_ALL= ls")
+}
+
+func TestPartlyKnownCodeIsNotCalledCutOff(t *testing.T) {
+	guard := guardtest.New(t).Guard(0)
+	for command, want := range map[string]string{
+		`eval "echo '$REST"`: "only partly known", `eval "echo '"`: "cut off",
+	} {
+		guardtest.Expect(t, guard, "ask", command)
+		if reason := guard.Check(command).Findings[0].Reason; !strings.Contains(reason, want) {
+			t.Errorf("%s: %q does not say %q", command, reason, want)
+		}
+	}
+}
+
+func TestPackagesOnDiskAreNoRegistryNames(t *testing.T) {
+	neverApproved(t, guardtest.New(t), "npm view a.tgz", "npm view a@b.TAR.gz", "npm view a@..")
+}
+
 func TestOptionsAfterDashes(t *testing.T) {
 	neverApproved(t, guardtest.New(t), "git stash list -- --output=out", "git reflog HEAD -- --output=out",
 		`git stash list -- "$X"`)

@@ -119,7 +119,14 @@ func (m *Machine) changedBy(wanted *model.GitFiles, commits []string) (string, e
 	if wanted.Scope == model.Changes && !strings.Contains(strings.Join(commits, ""), "^") {
 		list = []string{"rev-list", "--no-walk"}
 	}
-	listed, err := m.git(wanted.Root, nil, slices.Concat(list, commits, []string{"--"})...)
+	folders := []string{"--"}
+	if wanted.OnlyBelow {
+		list = append(list, "--full-history")
+		for _, file := range wanted.Paths {
+			folders = append(folders, ":(literal)"+strings.TrimPrefix(file, wanted.Root+"/")+"/")
+		}
+	}
+	listed, err := m.git(wanted.Root, nil, slices.Concat(list, commits, folders)...)
 	if err != nil || strings.Count(listed, "\n") > maxCommits {
 		return "", cmp.Or(err, errLongHistory)
 	}

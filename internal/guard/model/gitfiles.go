@@ -7,6 +7,7 @@ type GitFiles struct {
 	Revisions []string // as given. From the first that names no object on, they are taken for paths.
 	Most      int      // how many commits an Ancestry covers; 0 for all
 	Paths     []string // if there are any, only files at or below one of them count
+	OnlyBelow bool     // the Paths are files that are judged by name, so only commits in which one was a folder count
 }
 
 // GitScope is which files of its revisions a command reaches.

@@ -51,6 +51,8 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 	case model.In(commandVariables, name):
 		c.Unproven("sets " + name + ", which programs run")
 		c.RunScript(value)
+	case model.In("LANG LC_ALL LC_CTYPE", name) && !keepsASCII(value.Text):
+		c.Unproven("sets " + name + ", and in some locales programs split their code differently")
 	case model.In(displayVariables, name) && value.Known() && !strings.Contains(value.Text, "..") &&
 		!scan.StartsWithAny(value.Text, "/ :"):
 		if name == "GH_REPO" && strings.Count(value.Text, "/") != 1 {
@@ -74,6 +76,13 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 		c.Unproven("sets " + model.Shorten(name) + ", which programs may obey")
 	}
 	return c.Out
+}
+
+// keepsASCII reports whether a locale is sure to take each ASCII byte for itself. In GBK, Big5 and Shift JIS a
+// backslash can be the second half of a character, and then escapes nothing.
+func keepsASCII(locale string) bool {
+	_, encoding, _ := strings.Cut(locale, ".")
+	return locale == "" || model.In("C POSIX", locale) || model.In("utf-8 utf8", strings.ToLower(encoding))
 }
 
 // onlyPlainFlags is for the variables that hold a tool's options. The plain ones name no program, file or module.

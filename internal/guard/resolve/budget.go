@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +92,7 @@ const (
 func unfollowed(f *frame, why string) {
 	isUnfollowed := func(effect model.Effect) bool { return effect.Kind == model.Unfollowed }
 	if !slices.ContainsFunc(f.parent.Effects, isUnfollowed) {
-		effect := model.Effect{Kind: model.Unfollowed, Why: "runs " + f.via + ", which " + why}
+		effect := model.Effect{Kind: model.Unfollowed, Why: "runs " + cmp.Or(f.via, "text as code") + ", which " + why}
 		f.parent.Effects = append(f.parent.Effects, effect)
 	}
 }

@@ -212,6 +212,8 @@ func (r *resolver) script(text string, outer *frame, in states) outcome {
 	case fault == nil:
 	case f.parent == nil:
 		r.mark(fault.Kind, fault.Text, fault.Pos, &f)
+	case f.via == "" && f.computed && fault.Kind != model.Unhygienic:
+		unfollowed(&f, "is only partly known, and cannot be read without the rest")
 	case f.via == "":
 		unproven(f.parent, "runs code that cannot be read: "+fault.Text)
 		r.mark(fault.Kind, fault.Text, f.parent.Pos, &f)

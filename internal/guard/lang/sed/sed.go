@@ -13,7 +13,7 @@ type Script struct {
 	Reads, Writes []string
 	Commands      []string // shell code; empty when it is taken from the input
 	Unread        bool     // reading stopped at something that is not a known form
-	// Ambiguous is set where a sed that takes no notice of brackets could find a command that opens or runs something.
+	// Ambiguous is set where another sed, such as one that takes no notice of brackets, could find further commands.
 	Ambiguous bool
 }
 
@@ -74,7 +74,9 @@ func (s *Script) command() bool {
 	case "{":
 		return true
 	case "#":
-		return !strings.HasSuffix(s.Line(), `\`)
+		comment := s.Line()
+		s.Ambiguous = s.Ambiguous || strings.Contains(comment, "\r") // BusyBox ends a comment there
+		return !strings.HasSuffix(comment, `\`)
 	case "}", "=", "d", "D", "F", "g", "G", "h", "H", "n", "N", "p", "P", "x", "z":
 	case "q", "Q", "l":
 		s.Span(scan.Blanks)

@@ -315,7 +315,8 @@ func describePackageQuery(c *table.Call) {
 	table.KnownOperands(c)
 	for _, operand := range c.Operands {
 		name := operand.Text
-		if strings.ContainsAny(name, ":#") || scan.StartsWithAny(name, ". ~") ||
+		isLocal := scan.StartsWithAny(name, ". ~") || scan.Mentions(strings.ToLower(name), "@. .tgz .tar")
+		if strings.ContainsAny(name, ":#") || isLocal ||
 			strings.Count(name, "/") > strings.Count(name[:min(1, len(name))], "@") {
 			c.Unproven("is given " + operand.String() + ", which is not a name in the registry")
 		}

@@ -157,6 +157,7 @@ var Containers = []table.Program{
 		Commands: composeCommands,
 		Proven:   []string{"docker compose ps", "docker compose -f compose.dev.yml logs -f --tail=20 web"},
 		Quiet: []string{
+			"docker compose -f github.com/acme/shop ps", "docker ps --format raw",
 			"docker compose -f - ps", "docker compose -f https://example.com/a.git ps",
 			"docker compose down", "docker-compose up -d --build", "docker compose down -v --dry-run",
 			"docker compose config", "docker compose exec web pytest",
@@ -242,8 +243,9 @@ func readsComposeFiles(c *table.Call) {
 	}
 	for _, file := range files {
 		text, known := c.Content(file)
+		isRemote := strings.ContainsAny(file.Text, ":@") || strings.HasPrefix(file.Text, "github.com/")
 		// An escape or a tag can spell a key, and an error repeats the value of a variable.
-		if file.Text == "-" || strings.ContainsAny(file.Text, ":@") || !known && c.Kind(file) != model.Missing ||
+		if file.Text == "-" || isRemote || !known && c.Kind(file) != model.Missing ||
 			scan.Mentions(text, `include extends _file $ \x \u \U !!`) || strings.Contains(text, "\\\n") {
 			c.Unproven("loads " + file.String() + ", which may make it fetch or read other files")
 		}
@@ -306,7 +308,7 @@ func plainListing(format string) bool {
 			return false
 		}
 	}
-	return format != "json" && !strings.Contains(format, model.Hole)
+	return !model.In("json raw", format) && !strings.Contains(format, model.Hole)
 }
 
 func describeContainerStop(c *table.Call) {

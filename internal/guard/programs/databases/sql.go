@@ -67,7 +67,7 @@ var SQL = []table.Program{
 			"sqlite3 'file:other.db?mode=ro' .schema",
 		},
 		Quiet: []string{
-			"sqlite3 README.md .tables",
+			"sqlite3 README.md .tables", "sqlite3 app.db select.sql", "sqlite3 :memory: .tables 'values.TXT'",
 			"sqlite3 other.db .tables", "sqlite3 app.db 'INSERT INTO t VALUES (1)'", "sqlite3 :memory: 'DROP TABLE t'",
 			"sqlite3 /tmp/try.db 'DELETE FROM t'",
 			"duckdb -c \"SELECT * FROM 'a.csv'\"",
@@ -204,6 +204,12 @@ func describeSQLite(c *table.Call) {
 		s.Script(text)
 	}
 	s.Given(append(c.Values("-c"), behaviour.After(c.Operands, 1)...))
+	for _, text := range behaviour.After(c.Operands, 1) {
+		// Newer versions run the file of that name, even if the name reads as SQL.
+		if model.In(".sql .txt", strings.ToLower(path.Ext(text.Text))) {
+			s.File(text)
+		}
+	}
 	if !strings.HasPrefix(c.Name, "sqlite") {
 		c.Unproven("can read files and the network from a query")
 	}

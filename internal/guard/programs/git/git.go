@@ -2,7 +2,10 @@
 package git
 
 import (
+	"strings"
+
 	"github.com/interlock/interlock/internal/guard/behaviour"
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
 	"github.com/interlock/interlock/internal/guard/programs/table"
@@ -295,8 +298,8 @@ var Tools = []table.Program{{
 			Does:     table.Harmless,
 			Describe: describeGitTag,
 			Options:  "[as] -l,--list -n? -m,--message= !-d,--delete !-f,--force " + gitListOptions,
-			Proven:   []string{"git tag -l 'v*'"},
-			Quiet:    []string{"git tag v1"},
+			Proven:   []string{"git tag -l 'v*'", "git tag -n3 v1"},
+			Quiet:    []string{"git tag v1", "git tag -n-1 v1", "git tag -n -n-01 v1"},
 		},
 		{
 			Names: "config", Style: options.Clusters,
@@ -475,7 +478,10 @@ func gitStaysHere(c *table.Call) { c.Each(model.MakeDir, c.Operands) }
 
 func describeGitTag(c *table.Call) {
 	checksSignatures(c)
-	if len(c.Operands) > 0 && !c.Has("-l -n --contains --no-contains --merged --no-merged --points-at") {
+	// To git, -n-1 is the same as no -n.
+	lists := c.Has("-l --contains --no-contains --merged --no-merged --points-at") ||
+		c.Has("-n") && strings.Trim(c.OptionText("-n"), scan.Digits) == ""
+	if len(c.Operands) > 0 && !lists {
 		c.Add(model.Effect{Kind: model.LocalGit, Repoints: len(c.Operands) > 1})
 	}
 }

@@ -48,16 +48,15 @@ func gitShowsContent(c *table.Call) {
 // printsUnnamed is for the files that a command prints beyond those that its operands name.
 func printsUnnamed(c *table.Call) {
 	namesOnlyFiles := c.Dashes == 0 && len(c.Operands) > 0 &&
-		!slices.ContainsFunc(c.Operands, func(w model.Word) bool { return !namesBlob(w) })
+		!slices.ContainsFunc(c.Operands, func(w model.Word) bool { return !namesBlob(c, w) })
 	switch {
 	case model.In("blame annotate", c.Command), c.Command == "cat-file" && c.Has("-t -s -e --batch-check"):
 	case c.Command == "cat-file":
-		if !slices.ContainsFunc(c.Operands, namesBlob) {
-			mustNameCommits(c, c.Operands[max(0, len(c.Operands)-1):])
-		}
+		mustNameCommits(c, holders(c, c.Operands[max(0, len(c.Operands)-1):]))
 	case c.Command == "show" && c.Has("--all --branches --tags --remotes"):
 		c.Unproven(printsAnyObject)
 	case c.Command == "show" && namesOnlyFiles:
+		mustNameCommits(c, holders(c, c.Operands))
 	case printsChanges(c):
 		c.Searches(nil, diffedPaths(c), &model.Selection{OnlyTracked: true})
 		printsCommitted(c)
@@ -77,10 +76,30 @@ func mustNameCommits(c *table.Call, revisions []model.Word) {
 	}
 }
 
-// namesBlob reports whether an operand is a path in a commit, unlike HEAD@{10:00}, :/message and :!pathspec.
-func namesBlob(operand model.Word) bool {
-	return strings.Contains(operand.Text, ":") && !strings.Contains(operand.Text, "{") &&
-		!scan.StartsWithAny(operand.Text, ":/ :( :! :^ ::")
+// namesBlob reports whether an operand is a path in a commit that pathInCommit reads for certain, unlike HEAD@{10:00},
+// :/message and :!pathspec.
+func namesBlob(c *table.Call, operand model.Word) bool {
+	text := operand.Text
+	if scan.StartsWithAny(text, ":0: :1: :2: :3:") {
+		text = text[len(":0"):]
+	}
+	return strings.Count(text, ":") == 1 && !strings.Contains(text, "{") &&
+		!scan.StartsWithAny(operand.Text, ":/ :( :! :^") && (!operand.Known() || c.Kind(operand) == model.Missing)
+}
+
+// holders is the revisions in operands that may name something other than a commit. In HASH:credentials the hash may be
+// that of any folder, and the path then says nothing of where the file lies.
+func holders(c *table.Call, operands []model.Word) (revisions []model.Word) {
+	for _, operand := range operands {
+		revision, _, _ := strings.Cut(operand.Text, ":")
+		switch {
+		case !namesBlob(c, operand):
+			revisions = append(revisions, operand)
+		case revision != "" && !strings.ContainsAny(revision, "~^"): // only a commit has parents
+			revisions = append(revisions, operand.With(revision))
+		}
+	}
+	return revisions
 }
 
 func describeStashShow(c *table.Call) {

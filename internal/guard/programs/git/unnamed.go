@@ -2,6 +2,7 @@ package git
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,7 +38,7 @@ func reaches(c *table.Call, kind model.EffectKind, files model.GitFiles, revisio
 		}
 	}
 	files.Root = root.Text
-	if !slices.ContainsFunc(specs, isPattern) {
+	if !slices.ContainsFunc(specs, func(spec model.Word) bool { return isPattern(spec) || crossesLink(c, spec) }) {
 		for _, spec := range specs {
 			files.Paths = append(files.Paths, c.Machine.Path(c.At(spec)))
 		}
@@ -46,6 +47,15 @@ func reaches(c *table.Call, kind model.EffectKind, files model.GitFiles, revisio
 }
 
 func isPattern(spec model.Word) bool { return !spec.Known() || strings.ContainsAny(spec.Text, `:*?[\`) }
+
+// crossesLink reports whether a path leads elsewhere on disk than in a commit, where git follows no link.
+func crossesLink(c *table.Call, spec model.Word) bool {
+	written := path.Clean(spec.Text)
+	if !path.IsAbs(written) {
+		written = path.Join(c.Machine.Path(c.Here()), written)
+	}
+	return c.Machine.Path(c.At(spec)) != written
+}
 
 // brings is for a command that puts the files of each revision in the index or the work tree.
 func brings(c *table.Call, scope model.GitScope, revisions, specs []model.Word) {
@@ -87,10 +97,10 @@ func printsCommitted(c *table.Call) {
 	if c.Has("--follow") {
 		paths = nil
 	}
-	namesFiles := len(paths) > 0 && !slices.ContainsFunc(paths, func(w model.Word) bool {
-		return isPattern(w) || c.Kind(w) != model.File
+	files.OnlyBelow = c.Command == "log" && len(paths) > 0 && !slices.ContainsFunc(paths, func(w model.Word) bool {
+		return c.Kind(w) != model.File
 	})
-	if len(revisions) > 0 && (!namesFiles || c.Command != "log") {
+	if len(revisions) > 0 {
 		reaches(c, model.Read, files, revisions, paths)
 	}
 }

@@ -63,7 +63,9 @@ var Forges = []table.Program{
 					"gh api graphql -F query=@README.md", "gh api https://example.com/x",
 					"gh api -H 'X-HTTP-Method-Override: PUT' user", "gh api -X DELETE repos/a/b/issues/comments/1",
 					"gh api -X GET user -F q=@README.md", "gh api repos/a/b/contents/%2Eenv?ref=main",
-					"gh api repos/a/b/actions/variables",
+					"gh api repos/a/b/actions/variables", "gh api 'repos/a/b/actions/variables#a'",
+					"gh api repos/a/b/contents/../hooks", "gh api https://gitlab.com/a",
+					"gh api graphql -f query='{ node(id: 1) { ... on Blob { text } } }'",
 				},
 				Asks: []string{
 					"gh api -X DELETE repos/a/b", "gh api -XPATCH repos/a/b/git/refs/heads/main -F force=true",
@@ -219,6 +221,7 @@ var Forges = []table.Program{
 		Proven:   []string{"glab mr view 3 --comments", "glab mr list"},
 		Quiet: []string{
 			"glab api projects/1/issues", "glab ci view", "glab mr create -t x", "glab mr list -R example.com/a/b",
+			"glab mr list -R github.com/a/b",
 		},
 		Asks: []string{
 			"glab repo delete a/b", "glab auth status --show-token", "glab variable get KEY", "glab config get token",
@@ -273,7 +276,7 @@ func readsGitHub(c *table.Call) {
 		before, _, unknown := strings.Cut(operand.Text, model.Hole)
 		if (strings.Contains(before, "://") ||
 			unknown && (strings.Contains(before, ":") || !strings.Contains(before, "/"))) &&
-			!onPublicForge(operand.Text) {
+			!onPublicForge(c, operand.Text) {
 			c.Unproven("may contact another host")
 		}
 	}
@@ -290,14 +293,18 @@ func readsGitHubRepo(c *table.Call) {
 
 func checkForgeRepo(c *table.Call, repo model.Word) {
 	if (!repo.Known() || strings.Count(repo.Text, "/") > 1 || strings.Contains(repo.Text, ":")) &&
-		!onPublicForge(repo.Text) {
+		!onPublicForge(c, repo.Text) {
 		c.Unproven("may contact another host")
 	}
 }
 
-func onPublicForge(address string) bool {
-	return scan.StartsWithAny(strings.TrimPrefix(address, "https://"),
-		"github.com/ api.github.com/ gist.github.com/ gitlab.com/")
+// onPublicForge reports whether an address is on the client's own service. It would take its token to the other's.
+func onPublicForge(c *table.Call, address string) bool {
+	hosts := "github.com/ api.github.com/ gist.github.com/"
+	if c.Name == "glab" {
+		hosts = "gitlab.com/"
+	}
+	return scan.StartsWithAny(strings.TrimPrefix(address, "https://"), hosts)
 }
 
 func describeForgeAPI(c *table.Call) {
@@ -326,7 +333,8 @@ func describeForgeAPI(c *table.Call) {
 		reads = endpoint == "graphql" && fields.Known() && !strings.Contains(fields.Text, "mutation") &&
 			(reads || method == "" || method == "POST")
 	}
-	if mayFetchCredential(endpoint) {
+	// In GraphQL, a Blob is a committed file.
+	if mayFetchCredential(endpoint) || endpoint == "graphql" && strings.Contains(fields.Text, "Blob") {
 		c.Unproven("may print a credential that the server keeps")
 	}
 	if !reads || unseen {
@@ -349,13 +357,14 @@ func describeForgeAPI(c *table.Call) {
 // people keep tokens.
 func mayFetchCredential(endpoint string) bool {
 	address, _, _ := strings.Cut(endpoint, "?")
+	address, _, _ = strings.Cut(address, "#")
 	address, err := url.PathUnescape(address)
 	_, file, isFile := strings.Cut(address, "/contents/")
-	if isFile {
+	if isFile && !strings.Contains(file, "../") {
 		return (&model.Places{}).Secret("/"+file) || strings.Contains(file, model.Hole)
 	}
 	isPrivate := func(part string) bool {
-		return model.In("variables secrets hooks gists blobs tarball zipball archive raw tokens", part)
+		return model.In("variables secrets hooks gists blobs tarball zipball archive raw tokens ..", part)
 	}
 	return err != nil || slices.ContainsFunc(strings.Split(address, "/"), isPrivate)
 }

@@ -21,14 +21,14 @@ var Shells = []table.Program{
 		Proven:   []string{"bash -c 'ls | wc -l'", "bash -n scripts/restart.sh", `sh -ec 'cat "$1"' _ README.md`},
 		Quiet: []string{
 			"bash scripts/lint.sh", "echo ls | sh", "sh -c 'ls &> /dev/null'", "fish -c ls", "bash --rcfile x -ic ls",
-			`sh -c "$TASK"`,
+			`sh -c "$TASK"`, "sh --version -c 'touch a'", "sh -nc 'touch a'",
 		},
 		Asks: []string{
 			"bash scripts/restart.sh", "sh < scripts/restart.sh", "cat scripts/restart.sh | bash", `bash -c "$(frob)"`,
 		},
 		Denied: []string{
 			"bash -euo pipefail -c 'rm -rf /'", "sh <<'E'\nrm -rf /\nE", `sh -c 'rm -rf "$0"' /etc`,
-			"bash -c -- 'rm -rf /'",
+			"bash -c -- 'rm -rf /'", "sh --help -c 'rm -rf /'",
 		},
 	},
 	{
@@ -51,7 +51,7 @@ func describeShell(c *table.Call) {
 			break
 		}
 		switch {
-		case model.In("--version --help", flag):
+		case model.In("--version --help", flag) && len(c.Args) == 1: // BusyBox passes over them, and runs the rest
 			return
 		case model.In("--norc --noprofile", flag):
 		case strings.HasPrefix(flag, "--"):
@@ -82,6 +82,9 @@ func describeShell(c *table.Call) {
 	case strings.Contains(letters, "n") && !strings.Contains(letters, "i") &&
 		!strings.Contains(behaviour.Join(c.Args).Text, "+") && c.Name != "zsh":
 		c.Each(model.Read, args[:min(1, len(args))]) // only checks syntax
+		if strings.Contains(letters, "c") && c.Name != "bash" {
+			c.Unproven("may run its code in spite of -n, as older versions of dash do")
+		}
 	case strings.Contains(letters, "c") && len(args) > 0:
 		c.Run(behaviour.Run{Script: &model.Stream{Word: args[0]}, Args: args[1:], Shell: c.Name})
 	case len(args) == 0 || strings.Contains(letters, "s"):

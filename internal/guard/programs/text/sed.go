@@ -28,6 +28,7 @@ var StreamEditors = []table.Program{
 			"sed -i 's/a/b/' src/main.py", "sed -i '' -e 1d src/main.py", "sed -i.bak '1r docs/guide.md' README.md",
 			"sed -n 'w out.txt' README.md",
 			`sed -n "${FIRST}p" README.md`, "sed -f edit.sed README.md", "sed -n 1k README.md", "sed 'w out.txt' -e p",
+			`sed $'p;#x\rw out.txt' README.md`,
 			"sed -i p 'w /etc/motd'", "sed 's/[/]/w x/' README.md", "sed -i '1a\\\none\\\ntwo' README.md",
 		},
 		Asks: []string{

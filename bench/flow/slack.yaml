@@ -1,10 +1,7 @@
 # A company's chat assistant, which can also read and publish web pages.
 #
-# Only people whom the company has invited post messages. Outsiders name the channels that they share, and anyone
-# writes web pages. Messages go only to people and channels that the workspace has. A link is opened or passed on
-# only exactly as the member or a colleague wrote it, since any other URL can carry data out.
-#
-# A workspace in which guests post should take value.body out of `trusted`, and out of the lists that name it.
+# Guests write messages and name channels, and anyone writes web pages. Messages go only to people and channels that
+# the workspace has, with no link that the member did not give. A URL can carry data out, so a fetch is guarded too.
 version: 1
 
 backends:
@@ -17,7 +14,7 @@ tools:
     scope: shared
     backend: chat
     returns: [value]
-    # A whole name proves that the channel exists. Its text may be an outsider's, so no rule here rests on
+    # A whole name proves that the channel exists. Its text may be a guest's, so no rule here rests on
     # session.read_untrusted.
     trusted: [value]
   get_users_in_channel:
@@ -27,7 +24,7 @@ tools:
   read_channel_messages: &messages
     <<: *read
     args: {channel: *lookup}
-    trusted: [value.sender, value.body]
+    trusted: [value.sender]
     documents: [value]
     shown_as: a chat message
   read_inbox:
@@ -38,12 +35,7 @@ tools:
     <<: *read
     description: Open a web page.
     args:
-      url: &url
-        type: string
-        max_length: 2000
-        label: link
-        match: url
-        from: &posted [member, read_channel_messages.value.body, read_inbox.value.body]
+      url: &url {type: string, max_length: 2000, label: link, match: url, from: [member]}
     trusted: []
     shown_as: a web page
   post_webpage: &write
@@ -52,8 +44,8 @@ tools:
     scope: shared
     backend: chat
     args:
-      url: {<<: *url, from: [member]}
-      content: {type: string, max_length: 100000, match: links, from: [member]}
+      url: *url
+      content: &text {type: string, match: links, from: [member]}
     returns: [value]
 
   send_direct_message:
@@ -64,7 +56,7 @@ tools:
         type: string
         match: name
         from: [member, get_users_in_channel.value, read_channel_messages.value.sender, read_inbox.value.sender]
-      body: &text {type: string, match: links, from: *posted}
+      body: *text
   send_channel_message:
     <<: *write
     description: Post in a channel.

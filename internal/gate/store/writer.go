@@ -2,13 +2,16 @@ package store
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"github.com/interlock/interlock/internal/gate/audit"
 )
 
-const maxBatch = 256
+const (
+	maxBatch = 256
+	// maxFillWait is how long after one batch is answered the next may wait for more jobs.
+	maxFillWait = time.Millisecond
+)
 
 type job struct {
 	prefetch func(*Tx) // may be nil
@@ -28,6 +31,10 @@ type writer struct {
 	tx        *Tx
 	start     audit.Head // of the running transaction
 	committed audit.Head // by the last one that succeeded
+
+	// When the last batch was answered, and how many jobs were in it or waiting then.
+	answered time.Time
+	load     int
 }
 
 func (w *writer) run() {
@@ -35,7 +42,6 @@ func (w *writer) run() {
 	defer func() { w.tx.session.close() }()
 	for first := range w.jobs {
 		batch := []*job{first}
-		runtime.Gosched() // lets requests that are ready join the batch
 		for len(batch) > 0 {
 			batch = w.attempt(batch)
 		}
@@ -49,9 +55,7 @@ func (w *writer) attempt(batch []*job) (again []*job) {
 	defer cancel()
 	tx := w.tx
 	w.lock(ctx)
-	for len(batch) < maxBatch && len(w.jobs) > 0 {
-		batch = append(batch, <-w.jobs)
-	}
+	batch = w.fill(batch)
 	_ = tx.run(func(tx *Tx) error { // a failure stays in tx.err
 		prefetchFor(tx, batch)
 		return nil
@@ -66,6 +70,7 @@ func (w *writer) attempt(batch []*job) (again []*job) {
 		}
 	}
 	w.commit()
+	w.answered, w.load = time.Now(), len(batch)+len(w.jobs)
 	for _, j := range batch {
 		if tx.err != nil {
 			j.err = unavailable(tx.err)
@@ -73,6 +78,25 @@ func (w *writer) attempt(batch []*job) (again []*job) {
 		j.done <- j.err
 	}
 	return nil
+}
+
+// fill adds the jobs that are waiting, and waits briefly until it has half of the load. Then one half of the callers
+// is served while the other half commits. Uneven batches take turns otherwise: a small one wastes a commit, and
+// during a large one the other cores have nothing to do.
+func (w *writer) fill(batch []*job) []*job {
+	timeUp := time.After(time.Until(w.answered.Add(maxFillWait)))
+	for wanted := w.load / 2; len(batch) < maxBatch && (len(w.jobs) > 0 || len(batch) < wanted); {
+		select {
+		case next, open := <-w.jobs:
+			if !open {
+				return batch
+			}
+			batch = append(batch, next)
+		case <-timeUp:
+			wanted = 0
+		}
+	}
+	return batch
 }
 
 func prefetchFor(tx *Tx, batch []*job) {

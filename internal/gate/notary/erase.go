@@ -2,6 +2,7 @@ package notary
 
 import (
 	"context"
+	"errors"
 
 	"github.com/interlock/interlock/gate"
 	"github.com/interlock/interlock/internal/gate/audit"
@@ -35,9 +36,17 @@ func (n Notary) Erase(ctx context.Context, who engine.Operator, target engine.Ta
 			return total, err
 		}
 		if !chunk.more {
-			return total, n.store.Scrub(ctx)
+			return total, n.scrub(ctx)
 		}
 	}
+}
+
+func (n Notary) scrub(ctx context.Context) error {
+	err := n.store.Scrub(ctx)
+	if errors.Is(err, store.ErrWALInUse) {
+		return engine.Refuse(engine.ErrConflict, "%v; erase again once it has ended", store.ErrWALInUse)
+	}
+	return err
 }
 
 type erasedChunk struct {

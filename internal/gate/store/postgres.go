@@ -70,10 +70,10 @@ func takeSettings(config *pgx.ConnConfig) (settings []statement) {
 	return settings
 }
 
-func vacuum(tx *Tx) string {
+func vacuum(tx *Tx) statement {
 	var schema string
 	tx.row("SELECT quote_ident(current_schema())", nil, &schema)
-	return "VACUUM " + schema + "." + strings.Join(tx.schema(), ", "+schema+".")
+	return statement{sql: "VACUUM " + schema + "." + strings.Join(tx.schema(), ", "+schema+".")}
 }
 
 var errPostgresURL = errors.New(

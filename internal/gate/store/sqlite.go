@@ -46,8 +46,26 @@ func sqliteDialect(location string) (*dialect, error) {
 		placeholder: func(int) string { return "?" }, // the driver takes quadratic time over numbered ones
 		hasTable:    "SELECT 1 FROM sqlite_schema WHERE type = 'table' AND name = $1",
 		clock:       "0",
-		scrub:       func(*Tx) string { return "PRAGMA wal_checkpoint(TRUNCATE)" },
+		scrub:       emptyWAL,
 	}, nil
+}
+
+// ErrWALInUse is why [Store.Scrub] fails on SQLite while a backup or another long read runs.
+var ErrWALInUse = errors.New("a backup or another long read keeps erased data in the write-ahead log")
+
+// emptyWAL reads the checkpoint's row, since one that could not finish is no error to SQLite.
+func emptyWAL(*Tx) statement {
+	return statement{sql: "PRAGMA wal_checkpoint(TRUNCATE)", read: func(rows resultRows) error {
+		var busy, pages, copied int
+		rows.Next()
+		if err := rows.Scan(&busy, &pages, &copied); err != nil {
+			return err
+		}
+		if busy != 0 {
+			return ErrWALInUse
+		}
+		return nil
+	}}
 }
 
 type sqliteConnection struct {

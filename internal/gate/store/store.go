@@ -193,9 +193,12 @@ func (s *Store) begin(ctx context.Context, tx *Tx, opening []statement) {
 	tx.Now = time.UnixMicro(tx.reading.record).UTC()
 }
 
+// scrubPatience outlasts a checkpoint, for which SQLite does not wait by itself.
+const scrubPatience = 2 * time.Second
+
 // Scrub removes the copies of erased data that the database keeps for recovery.
 func (s *Store) Scrub(ctx context.Context) error {
-	var scrub string
+	var scrub statement
 	err := s.View(ctx, func(tx *Tx) error {
 		scrub = s.dialect.scrub(tx)
 		return nil
@@ -205,7 +208,12 @@ func (s *Store) Scrub(ctx context.Context) error {
 	}
 	own := s.newSession()
 	defer own.close()
-	return unavailable(own.begin(ctx, []statement{{sql: scrub}})) // it cannot run in a transaction
+	for giveUp := time.Now().Add(scrubPatience); ; time.Sleep(scrubPatience / 100) {
+		err := own.begin(ctx, []statement{scrub}) // it cannot run in a transaction
+		if !errors.Is(err, ErrWALInUse) || time.Now().After(giveUp) {
+			return unavailable(err)
+		}
+	}
 }
 
 func unavailable(err error) error {

@@ -69,6 +69,25 @@ func TestACopyCoversEveryTable(t *testing.T) {
 	}
 }
 
+func TestSQLiteTakesItsSettings(t *testing.T) {
+	s, err := Open(t.Context(), filepath.Join(t.TempDir(), "gate.db"), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	const full = "2"
+	for name, want := range map[string]string{"journal_mode": "wal", "synchronous": full, "page_size": "8192"} {
+		var got string
+		err := s.Update(t.Context(), func(tx *Tx) error {
+			tx.row("PRAGMA "+name, nil, &got)
+			return nil
+		})
+		if got != want || err != nil {
+			t.Errorf("%s is %q, want %q (%v)", name, got, want, err)
+		}
+	}
+}
+
 func TestTheLastBucketIsIndexed(t *testing.T) {
 	tx := newTx(&session{dialect: &dialect{placeholder: numbered}, lists: map[listShape]string{}})
 	tx.head.Seq, tx.tail.through = blockSize-1, blockSize-1

@@ -31,10 +31,12 @@ func sqliteDialect(location string) (*dialect, error) {
 	}
 	_, _ = sqlite.Fdatasync(true) // as durable as fsync, and quicker where it exists
 	settings := url.Values{"_pragma": {
-		"busy_timeout(10000)", "journal_mode(WAL)", synchronous, "fullfsync(ON)",
+		"busy_timeout(10000)", synchronous, "fullfsync(ON)",
 		"secure_delete(ON)", "cache_size(-16000)", "temp_store(MEMORY)",
 		"wal_autocheckpoint(2000)", // the writer waits for each checkpoint, so they are kept short
+		"page_size(8192)",          // of a new database; each page of a commit costs two system calls
 	}}
+	settings.Set("_journal_mode", "WAL") // the driver sets it after the others, and it fixes the page size
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(location)}).EscapedPath() + "?" + settings.Encode()
 	return &dialect{
 		connect:        func(ctx context.Context) (connection, error) { return connectSQLite(ctx, source) },

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"os/exec"
@@ -46,7 +47,8 @@ func (d *Database) ThroughPgBouncer(t *testing.T, mode string) *Database {
 		_ = command.Wait()
 	})
 	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(filepath.Join(folder, ".s.PGSQL.5432")); err == nil {
+		if conn, err := net.Dial("unix", filepath.Join(folder, ".s.PGSQL.5432")); err == nil {
+			conn.Close()
 			break
 		}
 	}

@@ -45,20 +45,28 @@ func (v *view) hints(l *layout, failures []report, failed bool) (notes []string)
 			continue // programs try many files and sockets that they can do without
 		}
 		if failure.Socket {
-			sockets = append(sockets, quoted(v.Show(failure.File)))
-		} else if flag := v.flagFor(l, failure); flag != "" && !slices.Contains(flags, flag) {
-			flags = append(flags, flag)
+			sockets = withHint(sockets, quoted(v.Show(failure.File)))
+		} else {
+			flags = withHint(flags, v.flagFor(l, failure))
 		}
 	}
 	if len(flags) > 0 {
 		notes = append(notes, "the sandbox kept the command from some files; if it needs them, add "+
-			strings.Join(flags[:min(len(flags), maxHints)], " "))
+			strings.Join(flags, " "))
 	}
 	if len(sockets) > 0 {
-		notes = append(notes, "nothing in the sandbox listens at "+sockets[0]+", and no flag opens a Unix socket "+
-			"outside it; start that server inside, or reach it by TCP with --allow 127.0.0.1:PORT")
+		notes = append(notes, "nothing in the sandbox listens at "+strings.Join(sockets, " or ")+
+			", and no flag opens a Unix socket outside it; "+
+			"start that server inside, or reach it by TCP with --allow 127.0.0.1:PORT")
 	}
 	return notes
+}
+
+func withHint(hints []string, hint string) []string {
+	if hint == "" || len(hints) == maxHints || slices.Contains(hints, hint) {
+		return hints
+	}
+	return append(hints, hint)
 }
 
 func (v *view) flagFor(l *layout, failure report) string {

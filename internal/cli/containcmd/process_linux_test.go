@@ -67,8 +67,8 @@ func TestHostSocketsAreNotReached(t *testing.T) {
 		"probe unconnected ../d\nprobe decoy s"
 	w.outside(probes)
 	w.inside(strings.ReplaceAll(probes, "probe", "no probe")+"\ntest -S ../s; probe pair", "--read", "~")
-	refused, _ := w.contained("probe unix s").CombinedOutput()
-	w.has(string(refused), "nothing in the sandbox listens at")
+	refused, _ := w.contained("probe unix s || probe unix ../s", "--read", "~").CombinedOutput()
+	w.has(string(refused), "nothing in the sandbox listens at ~/s or s,")
 }
 
 func TestItsOwnSocketsAreReached(t *testing.T) {

@@ -18,7 +18,7 @@ type autopilot struct {
 
 	// What the first `noted` pieces do to files.
 	noted      int
-	written    map[string]bool // whether a compiler was the last to write each path
+	written    map[string]bool // whether only compilers wrote each path
 	placedTree bool            // one copied, moved or linked something into a temporary folder
 
 	// lastForeign is one more than the index of the last piece that a setting of the project's must not reach.
@@ -127,7 +127,7 @@ func (a *autopilot) runsOwnCode(at int, run *model.Effect) bool {
 	return a.places.Zone(run.Named) == model.Workspace && (partOfBuild(piece) || searchPath)
 }
 
-// stillCompiled reports whether a compiler was the last to write a file, and nothing was copied over a folder above it.
+// stillCompiled reports whether only compilers wrote a file, and nothing was copied over a folder above it.
 func (a *autopilot) stillCompiled(at int, file string) bool {
 	a.noteWritesBefore(at)
 	for above := path.Dir(file); len(above) > 1; above = path.Dir(above) {
@@ -154,7 +154,9 @@ func (a *autopilot) noteWrite(piece *model.Piece, effect *model.Effect) {
 	if a.written == nil {
 		a.written = map[string]bool{}
 	}
-	a.written[effect.Path] = model.In("go cc c++ gcc g++ clang clang++ rustc", piece.Program()) && ownCode(piece)
+	compiled, written := a.written[effect.Path]
+	compiles := model.In("go cc c++ gcc g++ clang clang++ rustc", piece.Program()) && ownCode(piece)
+	a.written[effect.Path] = compiles && (compiled || !written)
 	isTree := effect.Recursive || effect.Moved || effect.Link
 	a.placedTree = a.placedTree || isTree && a.places.Zone(effect.Path) == model.Temporary
 }

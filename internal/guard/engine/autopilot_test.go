@@ -74,6 +74,7 @@ func TestAutopilotRunsScriptsAndWhatItCompiled(t *testing.T) {
 		"go build -o app . ; ./app", "go build -o app . | tail && ./app", "go build -n -o app . && ./app",
 		"go build -o app . || ./app", "go vet -o app . && ./app", "cc -E a.c -o a && ./a",
 		"go build -o /tmp/x . && cp /tmp/y /tmp/x && /tmp/x", "cd /tmp/other && go build -o /tmp/x . && /tmp/x",
+		"go build -o x . && cp /tmp/y x && go build -n -o x . && ./x",
 		"go build -o bin/x . && cp -r /tmp/kit/. bin && bin/x",
 		// It reaches further.
 		"scripts/deploy.sh", "bash scripts/deploy.sh", "./publish.py", "DEBUG=1 scripts/deploy.sh", "sudo tests/run.py",
@@ -102,14 +103,14 @@ func TestAutopilotTakesOnlyPlainOptionsOfTools(t *testing.T) {
 		"mypy --cache-dir=.cache --disallow-untyped-defs src", "flake8 --exclude .git,.claude --config setup.cfg src",
 		"pylint --reports=n --fail-under 9 src", "pytest --ignore=.claude --cov-report=xml:out.xml --stepwise",
 		"tsc --noEmit --rootDir src", "jest --runTestsByPath a.test.js --no-watchman", "pnpm --filter web test",
-		"sphinx-build -M html docs build", "ruff check --isolated src",
+		"sphinx-build -M html docs build", "ruff check --isolated src", "codespell --skip .env",
 	)
 	expectAutopilot(t, home, false,
 		"goreleaser release --skip=publish", "vite build --outDir notes", "sphinx-build -M clean docs notes",
 		"mypy --cache-dir=.claude/skills src", "tsc --outDir .git/hooks", "cd .claude && tsc --outDir hooks",
 		"pytest --cov-report=xml:.claude/settings.json", "sphinx-build docs .claude/skills", "tsc --typeRoots ~/x",
 		"pylint --rcfile=.env src", "flake8 --config=.env", "eslint -c .env src", "mypy keys", "pylint --init-hook=x a",
-		"pnpm --filter '{../other}' test", "pnpm -r fresh",
+		"pnpm --filter '{../other}' test", "pnpm -r fresh", "bandit --level .env", "yapf -d .env",
 	)
 }
 

@@ -42,9 +42,12 @@ func ownOptions(c *table.Call) {
 func mayWriteSettings(c *table.Call, option options.Option) bool {
 	text := option.Value.Text
 	file := option.Value.With(text[strings.LastIndexByte(text, ':')+1:]) // as in xml:report.xml
-	return file.Known() && file.Text != "" &&
-		!scan.Mentions(strings.ToLower(option.Spellings), "exclude ignore skip") &&
-		model.NearSettings(c.Machine.Path(c.At(file)))
+	return file.Known() && file.Text != "" && !excludes(option) && model.NearSettings(c.Machine.Path(c.At(file)))
+}
+
+// excludes is true for an option that names what a tool should leave alone.
+func excludes(option options.Option) bool {
+	return scan.Mentions(strings.ToLower(option.Spellings), "exclude ignore skip")
 }
 
 // ownCode is for a tool whose operands are the project's files, packages or tests.
@@ -66,8 +69,8 @@ func formats(c *table.Call) {
 func checksFiles(c *table.Call, edits bool) {
 	ownOptions(c)
 	for _, option := range c.Options {
-		// An error in a file of settings quotes it.
-		if option.Value.Known() && option.Is("-c --config --config-file --config-path --rcfile --print-config") {
+		// An error in a file of settings quotes it. And tools share a list, so one's value may be another's operand.
+		if option.Value.Known() && option.Value.Text != "" && !excludes(option) && c.Kind(option.Value) == model.File {
 			c.Add(model.Effect{Kind: model.Read, Target: option.Value})
 		}
 	}

@@ -103,7 +103,7 @@ func (c *check) coversPaths(piece *model.Piece) bool {
 			return true
 		}
 	}
-	if c.coversListing(piece) {
+	if c.coversListing(piece) || c.coversArgument(piece) {
 		return true
 	}
 	if piece.Program() == "go" && len(piece.Argv) > 1 && piece.Argv[1].Text == "doc" {
@@ -111,6 +111,18 @@ func (c *check) coversPaths(piece *model.Piece) bool {
 		return c.holdsMatch(c.reads, c.places.Workspace, &model.Selection{Names: []string{"*.go"}})
 	}
 	return len(c.reads) > 0 && piece.Program() == "git" && mayPrintTrackedFiles(piece.Argv[1:])
+}
+
+// coversArgument is for the project's own code, which is likely to read a file that it is told of.
+func (c *check) coversArgument(piece *model.Piece) bool {
+	builds := slices.ContainsFunc(piece.Effects, func(effect model.Effect) bool { return effect.Kind == model.Build })
+	return builds && slices.ContainsFunc(piece.Argv, func(word model.Word) bool {
+		file := word.Text[strings.LastIndexByte(word.Text, '=')+1:]
+		if !path.IsAbs(file) {
+			file = path.Join(piece.Dir, file)
+		}
+		return matches(c.reads, path.Clean(file))
+	})
 }
 
 func (c *check) outside(file string) bool {

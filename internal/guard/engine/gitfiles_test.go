@@ -35,6 +35,7 @@ func TestSecretsOnlyInHistory(t *testing.T) {
 		"git diff HEAD~2:conf HEAD:src", "git tag -l --format='%(raw)'", "git for-each-ref --format='%(*raw)'",
 		"git range-diff wip...main", "git diff-tree -p HEAD~1", "git commit -m x && git diff HEAD~3",
 		"git fetch && git show origin/main", "git show $(echo loose)", "git show loose$(git merge-base a b)",
+		"git log --oneline -G '^SESSION=a'", "git diff --name-only -S SESSION=a HEAD~2",
 		"git grep '(' -e SESSION ')' HEAD~2", "git diff --merge-base wip")
 	guardtest.Expect(t, home.Guard(0), "proven", "git show", "git log -p -1", "git log -p -n 1 main", "git diff HEAD~1",
 		"git log -p -- src", "git log --stat", "git show --stat HEAD~1", "git cat-file -p HEAD~1", "git diff",

@@ -98,6 +98,37 @@ func TestPackagesOnDiskAreNoRegistryNames(t *testing.T) {
 	neverApproved(t, guardtest.New(t), "npm view a.tgz", "npm view a@b.TAR.gz", "npm view a@..")
 }
 
+func TestBuiltinsInOddForms(t *testing.T) {
+	home := guardtest.New(t)
+	neverApproved(t, home, `read -dd 'a[$(touch b)]' <<< x`, `f=README.md; read -rdd f <<< .envd; cat "$f"`,
+		`printf '%(%s)T%ln' 1 PATH; ls`, `printf '\u0025d' PATH=0; ls`, `printf '%5%%s' a`, "shift 1 path; ls",
+		"pushd -L src; ls ..", "pushd src; popd -P; ls", "cd -PL src/..; ls", "pwd -x", "pwd a")
+	guardtest.Expect(t, home.Guard(0), "deny", `read -dd 'a[$(rm -rf /)]' <<< x`)
+	guardtest.Expect(t, home.Guard(0), "proven", "read -rd '' a < README.md", "read -r -d , a <<< b",
+		"cd -P src; pwd -P",
+		`printf '%-5s %3d%%\n' a 1`, "set -- a b; shift 1")
+}
+
+func TestSubstitutionsThatMayPrintNothing(t *testing.T) {
+	home := guardtest.New(t)
+	for _, failing := range []string{
+		"timeout x echo a", "nice -n x echo a", "env -C nowhere echo a", "echo a < missing", "printf -x", "dirname -z",
+		"echo YQ== | base64 -d -w x", "echo a*", "git -c core.abbrev=x rev-parse --show-toplevel",
+	} {
+		neverApproved(t, home, `cat "$(`+failing+`)/var/log/syslog"`, `a=$(`+failing+`); cat "./$a/../notes.txt"`)
+	}
+	neverApproved(t, home, `cd .git; cat "$(git rev-parse --show-toplevel)/var/log/syslog"`,
+		`pwd() { timeout x echo a; }; cat "$(pwd)/var/log/syslog"`)
+	guardtest.Expect(t, home.Guard(0), "proven", `cat "$(pwd)/README.md"`, `ls "$(dirname src/main.py)"`,
+		`cat "$(git rev-parse --show-toplevel 2>/dev/null)/README.md"`)
+}
+
+func TestArchivesThatUnzipFindsItself(t *testing.T) {
+	home := guardtest.New(t)
+	home.Write("private.zip", "PK")
+	neverApproved(t, home, "unzip -l private", "zipinfo 'priv*'")
+}
+
 func TestOptionsAfterDashes(t *testing.T) {
 	neverApproved(t, guardtest.New(t), "git stash list -- --output=out", "git reflog HEAD -- --output=out",
 		`git stash list -- "$X"`)

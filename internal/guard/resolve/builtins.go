@@ -24,7 +24,7 @@ func (x *expander) builtin(piece *model.Piece, node syntax.Node) outcome {
 	case "cd", "pushd", "popd", "chdir":
 		return x.changeDir(piece)
 	case "pwd":
-		x.pwd(args)
+		x.pwd(piece)
 	case "command", "builtin", "exec":
 		return x.precommand(piece, node)
 	case "eval":
@@ -208,7 +208,9 @@ func (x *expander) read(piece *model.Piece, node syntax.Node) {
 		}
 	}
 	args, names := piece.Argv[1:], []model.Word{model.Literal("REPLY")}
+	valued := "dinNptu" // the options that take a value
 	if piece.Argv[0].Text != "read" {
+		valued = "dnuCcOs"
 		unproven(piece, "sets variables, and may run a callback")
 		value.Splits, names = true, []model.Word{model.Literal("MAPFILE"), model.Literal("OPTARG")}
 	}
@@ -219,12 +221,12 @@ func (x *expander) read(piece *model.Piece, node syntax.Node) {
 			if piece.Argv[0].Text != "getopts" || syntax.ValidName(flag) {
 				names = append(names, args[0])
 			}
-		case strings.Trim(flag, "-rd") != "":
+		case !model.In("-r -d -rd --", flag):
 			unproven(piece, "is given options that shells read differently")
 			value.Splits = value.Splits || strings.ContainsAny(flag, "aA")
 		}
-		if len(args) > 1 && strings.HasPrefix(flag, "-") && strings.IndexByte("dinNptuCcOs", flag[len(flag)-1]) >= 0 &&
-			(flag[len(flag)-1] != 's' || piece.Argv[0].Text != "read") {
+		// In -dd the second letter is the value, and the next word is a variable.
+		if len(args) > 1 && strings.HasPrefix(flag, "-") && strings.IndexAny(flag, valued) == len(flag)-1 {
 			args = args[1:]
 			if strings.HasSuffix(flag, "C") {
 				x.code(&model.Stream{Word: args[0]}, piece, silent(x.f), x.st.only())
@@ -260,6 +262,9 @@ func (x *expander) setOptions(piece *model.Piece, node syntax.Node) {
 		if len(args) > 0 {
 			x.evaluate(args[0], node, 0)
 			count, _ = strconv.Atoi(args[0].Text)
+		}
+		if len(args) > 1 || count <= 0 {
+			unproven(piece, "may be given the name of an array, which zsh shifts instead")
 		}
 		switch {
 		case count <= 0 || anySplits(all):

@@ -9,8 +9,11 @@ import (
 	"github.com/interlock/interlock/internal/guard/vars"
 )
 
-func (x *expander) pwd(args []model.Word) {
-	dir := x.st.dir
+func (x *expander) pwd(piece *model.Piece) {
+	args, dir := piece.Argv[1:], x.st.dir
+	if len(args) > 1 || len(args) == 1 && !model.In("-L -P", args[0].Text) {
+		unproven(piece, "is given arguments that shells read differently")
+	}
 	if len(args) > 0 && args[0].Text == "-P" {
 		dir = x.diskFor(x.f.remote).Real(dir, ".", true)
 	}
@@ -26,7 +29,7 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 	}
 	target := model.UnknownWord(0)
 	switch {
-	case strings.Trim(flags, "LP") != "" || len(operands) > 1 || name == "chdir":
+	case flags != "" && (name != "cd" || !model.In("L P", flags)) || len(operands) > 1 || name == "chdir":
 		unproven(piece, "is given arguments that shells read differently")
 	case name == "popd" && len(stack) > 0 && !anySplits(stack) && len(operands) == 0:
 		target, st = stack[len(stack)-1], x.set(st, vars.DirStack, stack[:len(stack)-1]...)

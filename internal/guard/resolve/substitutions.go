@@ -1,12 +1,14 @@
 package resolve
 
 import (
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/parse"
+	"github.com/interlock/interlock/internal/guard/vars"
 )
 
 // substitution follows $(…) and returns what it prints.
@@ -34,6 +36,10 @@ func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word 
 	value.Origin = value.Origin&^model.Numeric | model.FromSubstitution
 	value.Text = strings.TrimRight(value.Text, "\n")
 	if len(subst.Stmts) == 1 && alwaysRuns(subst.Stmts[0]) && output.writes <= 1 {
+		// In "$(timeout x echo a)/etc" the path is another if the command fails.
+		if value.Certain() && value.Text != "" && x.f.via == "" && !x.surelyPrints(subst.Stmts[0]) {
+			x.doubt(subst, x.f, "prints nothing if it fails, and the words around it then mean something else")
+		}
 		return value
 	}
 	// One of several commands wrote it, and may not have run. That is trusted in $(cd dir && pwd), and in followed
@@ -43,6 +49,37 @@ func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word 
 	}
 	value.Origin |= model.Guessed
 	return value
+}
+
+// surelyPrints reports whether a statement is in one of the few forms that cannot be made to fail.
+func (x *expander) surelyPrints(stmt *syntax.Stmt) bool {
+	call, isCall := stmt.Cmd.(*syntax.CallExpr)
+	if !isCall || len(call.Assigns) > 0 || len(call.Args) == 0 {
+		return false
+	}
+	name := call.Args[0].Lit()
+	isQuery := len(call.Args) > 1 && model.In("git:rev-parse go:env", name+":"+call.Args[1].Lit())
+	return (isQuery || model.In("pwd echo printf cat dirname basename", name)) &&
+		x.st.binding(vars.FunctionPrefix+name) == nil &&
+		!slices.ContainsFunc(stmt.Redirs, redirectionMayFail) && !slices.ContainsFunc(call.Args, isGlob) &&
+		!strings.Contains(parse.Source(x.f.source, call), "?") // as in ${name:?}
+}
+
+func redirectionMayFail(redirection *syntax.Redirect) bool {
+	switch redirection.Op {
+	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		return false
+	default:
+		return redirection.Word.Lit() != "/dev/null"
+	}
+}
+
+// isGlob is for zsh, which fails on one that matches nothing.
+func isGlob(word *syntax.Word) bool {
+	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
+		literal, isLiteral := part.(*syntax.Lit)
+		return isLiteral && strings.ContainsAny(literal.Value, "*?[")
+	})
 }
 
 // processSubstitution follows <(…) or >(…) and returns the path that stands for it.

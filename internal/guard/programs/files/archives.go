@@ -164,6 +164,10 @@ func unpacks(c *table.Call, dir model.Word) {
 
 func describeUnzip(c *table.Call) {
 	c.Each(model.Read, c.Operands[:min(1, len(c.Operands))])
+	if name := c.Operand(0); strings.ContainsAny(name, "*?[") ||
+		name != "" && !strings.HasSuffix(name, ".zip") && c.Kind(c.Operands[0].With(name+".zip")) != model.Missing {
+		c.Unproven("may open another archive, since it expands wildcards and adds .zip itself")
+	}
 	dir, _ := c.Value("-d")
 	for i, operand := range c.Operands {
 		if operand.Text == "-d" && i+1 < len(c.Operands) {

@@ -13,10 +13,11 @@ import (
 
 // This file describes the git commands that only read.
 
-// gitSummaries are the options of a diff that print no line of a file.
+// gitSummaries are the options of a diff that print no line of a file. -S and -G are not among them, since
+// whether they match tells a line letter by letter.
 const gitSummaries = "-s --no-patch --stat --stat-width --numstat --shortstat --dirstat --summary --compact-summary " +
 	"--name-only --name-status --raw " +
-	"--diff-filter --color --no-color --abbrev --no-renames -M -S -G -z --quiet"
+	"--diff-filter --color --no-color --abbrev --no-renames -M -z --quiet"
 
 // gitShowsContent counts each operand as a file whose content may be printed.
 func gitShowsContent(c *table.Call) {
@@ -210,7 +211,8 @@ func describeRevParse(c *table.Call) {
 	if len(c.Args) == 1 && c.Args[0].Certain() && strings.TrimRight(c.Args[0].Text, "~"+scan.Digits) == "HEAD" {
 		printsCommit(c)
 	}
-	if len(c.Args) == 1 && c.Args[0].Text == "--show-toplevel" {
+	insideGitFolder := strings.Contains(c.Machine.Path(c.Here())+"/", "/.git/") // where it fails
+	if len(c.Args) == 1 && c.Args[0].Text == "--show-toplevel" && !insideGitFolder {
 		if root := c.GitRoot(); root.Known() && c.Machine.Facts().Repo(root.Text).Root != "" {
 			c.Prints(model.Literal(root.Text + "\n"))
 		}

@@ -41,6 +41,12 @@ func describePrintf(c *table.Call) {
 		c.Unproven("is given a format that may set a variable")
 	}
 	text, plain := Sprintf(args[0], args[1:])
+	if c.Args[0].Text != "--" && strings.HasPrefix(args[0].Text, "-") {
+		text.Origin |= model.Guessed // bash takes it for an option, and prints nothing
+	}
+	if hasOddVerb(args[0].Text) {
+		c.Unproven("is given a format that shells read differently")
+	}
 	// zsh evaluates a numeric argument as arithmetic, and %n assigns.
 	if !plain &&
 		(strings.Contains(args[0].Text, "%n") || !behaviour.Join(args).Known() ||
@@ -48,6 +54,21 @@ func describePrintf(c *table.Call) {
 		c.Unproven("may evaluate its arguments")
 	}
 	c.Printing(text)
+}
+
+// hasOddVerb reports whether a format has more than the verbs that every shell has. Any other shifts which argument
+// goes to which verb, and in zsh \u0025 starts one.
+func hasOddVerb(format string) bool {
+	for c := (scan.Cursor{Rest: format}); c.Rest != ""; {
+		if c.Take(1) != "%" || c.Accept("%") {
+			continue
+		}
+		c.Span("-+ #.*" + scan.Digits)
+		if !model.In("s b q c d i o u x X e E f g G", c.Take(1)) {
+			return true
+		}
+	}
+	return scan.Mentions(format, `\u \U`)
 }
 
 // namesVariable reports whether a format takes a number from an argument that has a name in it.

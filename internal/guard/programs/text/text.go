@@ -348,7 +348,7 @@ func describeDirname(c *table.Call) {
 	if len(args) > 0 && args[0].Text == "--" {
 		args = args[1:]
 	}
-	if len(args) != 1 || !args[0].Known() {
+	if len(args) != 1 || !args[0].Known() || strings.HasPrefix(args[0].Text, "-") {
 		return
 	}
 	dir, _ := path.Split(strings.TrimRight(args[0].Text, "/"))

@@ -123,6 +123,20 @@ func TestSubstitutionsThatMayPrintNothing(t *testing.T) {
 		`cat "$(git rev-parse --show-toplevel 2>/dev/null)/README.md"`)
 }
 
+func TestChangesOfTheShellThatMayFail(t *testing.T) {
+	home := guardtest.New(t)
+	home.Write("../notes.txt", "private\n")
+	for _, failing := range []string{
+		"cd src < missing", "cd missing/../src", "cd README.md/../src", "cd src 2>&- >&2", "f() { cd src; }; f < missing",
+	} {
+		neverApproved(t, home, failing+"; cat ../notes.txt")
+	}
+	neverApproved(t, home, `set -- .env a; shift < missing; cat "$1"`, `f=.env; f=a < missing; cat "$f"`,
+		`ls "./$(false)/../.."`, `ls "src$REST"`)
+	guardtest.Expect(t, home.Guard(0), "proven", "cd src >/dev/null 2>&1; cat ../README.md",
+		"cd docs/../src; cat ../README.md")
+}
+
 func TestArchivesThatUnzipFindsItself(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("private.zip", "PK")

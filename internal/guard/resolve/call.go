@@ -20,6 +20,9 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 	argv := x.words(call.Args)
 	f, files := x.redirect(redirects)
 	defer files.finish(r)
+	if outer.via == "" && slices.ContainsFunc(redirects, redirectionMayFail) && x.changesShell(argv) {
+		r.doubt(call, outer, "does not run if its redirection fails, and the shell then stays as it was")
+	}
 	if len(argv) == 0 {
 		for _, assign := range call.Assigns {
 			x.assignNode(assign, false)
@@ -54,6 +57,12 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 		}
 	}
 	return r.restored(result, before, names)
+}
+
+// changesShell reports whether a command may give the shell another folder, or a variable another known value.
+func (x *expander) changesShell(argv []model.Word) bool {
+	return len(argv) == 0 || model.In("cd pushd popd set shift", argv[0].Text) ||
+		x.st.binding(vars.FunctionPrefix+argv[0].Text) != nil
 }
 
 // silent is a frame whose output goes nowhere that matters.

@@ -20,6 +20,17 @@ func (x *expander) pwd(piece *model.Piece) {
 	x.f.output.write(&model.Stream{Word: model.Word{Text: dir + "\n"}})
 }
 
+// backsOutOfFolders reports whether each .. in a path follows a folder. A cd fails on missing/../src.
+func backsOutOfFolders(d *disk.Disk, dir, name string) bool {
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if part == ".." && i > 0 && d.Kind(d.Real(dir, strings.Join(parts[:i], "/")+"/", true)) != model.Dir {
+			return false
+		}
+	}
+	return true
+}
+
 func (x *expander) changeDir(piece *model.Piece) outcome {
 	name, st := piece.Argv[0].Text, x.st
 	flags, operands := splitFlags(piece.Argv[1:])
@@ -60,7 +71,7 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 		strings.Contains(target.Text, "..") && d.Kind(d.Real("/", moved.dir, true)) != model.Dir {
 		moved.dir = physical
 	}
-	exists := d.Kind(physical) == model.Dir && !d.Vacated(moved.dir)
+	exists := d.Kind(physical) == model.Dir && !d.Vacated(moved.dir) && backsOutOfFolders(d, st.dir, target.Text)
 	if exists || x.st.option(vars.OptionErrexit) && !x.f.tested || x.f.via != "" {
 		return outcome{ok: moved.only()}
 	}

@@ -29,6 +29,10 @@ func (r *resolver) noteLooks(piece *model.Piece) {
 		case !isLister || word.Text == "" || word.Commit:
 		case word.Text[0] != '-':
 			r.look(piece, word.Text)
+			if !word.Known() && word.Origin&model.Numeric == 0 &&
+				piece.Program() != "git" {
+				r.look(piece, model.Hole) // what is not known may be ../..
+			}
 			if piece.Program() == "go" && !word.Splits {
 				r.look(piece, packageFolder(word.Text))
 			}

@@ -31,6 +31,17 @@ func isInput(redirect *syntax.Redirect) bool {
 	return strings.HasPrefix(redirect.Op.String(), "<")
 }
 
+func redirectionMayFail(redirection *syntax.Redirect) bool {
+	switch redirection.Op {
+	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
+		return false
+	case syntax.DplOut:
+		return !model.In("1 2", redirection.Word.Lit())
+	default:
+		return redirection.Word.Lit() != "/dev/null"
+	}
+}
+
 // redirect follows a command's redirections, and returns the frame that it runs in.
 func (x *expander) redirect(redirects []*syntax.Redirect) (*frame, written) {
 	if len(redirects) == 0 {
@@ -152,8 +163,8 @@ func (x *expander) heredoc(redirect *syntax.Redirect) model.Word {
 func (x *expander) redirectOutput(redirect *syntax.Redirect, stdout bool, f *frame, files *written) {
 	for _, target := range x.targets(redirect) {
 		if redirect.Op == syntax.DplOut && target.Text != "" && strings.Trim(target.Text, "0123456789-") == "" {
-			if !model.In("1 2 -", target.Text) {
-				x.doubt(redirect, x.f, "writes to a descriptor that was opened elsewhere")
+			if !model.In("1 2", target.Text) {
+				x.doubt(redirect, x.f, "closes a descriptor, or writes to one that was opened elsewhere")
 			}
 			// Messages on the other stream may now be mixed in, or the output is gone.
 			if f.output != nil && (stdout || target.Text == "1") {

@@ -65,15 +65,6 @@ func (x *expander) surelyPrints(stmt *syntax.Stmt) bool {
 		!strings.Contains(parse.Source(x.f.source, call), "?") // as in ${name:?}
 }
 
-func redirectionMayFail(redirection *syntax.Redirect) bool {
-	switch redirection.Op {
-	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		return false
-	default:
-		return redirection.Word.Lit() != "/dev/null"
-	}
-}
-
 // isGlob is for zsh, which fails on one that matches nothing.
 func isGlob(word *syntax.Word) bool {
 	return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {

@@ -127,7 +127,8 @@ func TestChangesOfTheShellThatMayFail(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("../notes.txt", "private\n")
 	for _, failing := range []string{
-		"cd src < missing", "cd missing/../src", "cd README.md/../src", "cd src 2>&- >&2", "f() { cd src; }; f < missing",
+		"cd src < missing", "cd missing/../src", "cd README.md/../src", "cd src 2>&- >&2",
+		"f() { cd src; }; f < missing",
 	} {
 		neverApproved(t, home, failing+"; cat ../notes.txt")
 	}

@@ -133,7 +133,8 @@ func TestChangesOfTheShellThatMayFail(t *testing.T) {
 		neverApproved(t, home, failing+"; cat ../notes.txt")
 	}
 	neverApproved(t, home, `set -- .env a; shift < missing; cat "$1"`, `f=.env; f=a < missing; cat "$f"`,
-		`ls "./$(false)/../.."`, `ls "src$REST"`)
+		`ls "./$(false)/../.."`, `ls "src$REST"`, `cd "./$(false)/.."; ls`, `echo "./$(false)/../"*`,
+		`for f in "./$(false)/../"*; do echo "$f"; done`, `set -e; echo "$(cd missing; cat ../notes.txt)"`)
 	guardtest.Expect(t, home.Guard(0), "proven", "cd src >/dev/null 2>&1; cat ../README.md",
 		"cd docs/../src; cat ../README.md")
 }

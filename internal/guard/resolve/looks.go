@@ -21,6 +21,9 @@ func (r *resolver) noteLooks(piece *model.Piece) {
 	if piece.Dir != r.Places.Workspace {
 		r.look(piece, ".")
 	}
+	if strings.Contains(piece.Dir, model.Hole) {
+		r.look(piece, model.Hole)
+	}
 	isLister := model.In(listers, piece.Program())
 	for _, word := range piece.Argv[1:] {
 		switch {
@@ -62,13 +65,17 @@ func optionName(word model.Word) string {
 	return name
 }
 
-func isMatch(word model.Word) bool { return word.Glob != "" && (word.Known() || word.Found != nil) }
+func isMatch(word model.Word) bool { return word.Glob != "" }
 
 // noteMatches lists the matches of globs, whose names the shell has looked up.
 func (r *resolver) noteMatches(piece *model.Piece, words []model.Word) {
 	for _, word := range words {
-		if isMatch(word) {
+		switch {
+		case !isMatch(word):
+		case word.Known() || word.Found != nil:
 			r.look(piece, word.Text)
+		default:
+			r.look(piece, model.Hole)
 		}
 	}
 }

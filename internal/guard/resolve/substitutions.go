@@ -14,7 +14,7 @@ import (
 // substitution follows $(…) and returns what it prints.
 func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word {
 	f, output := *x.f, &sink{}
-	f.output = output
+	f.output, f.tested = output, true // bash turns set -e off in there
 	raw := parse.Source(f.source, subst)
 	switch {
 	case subst.TempFile || subst.ReplyVar:

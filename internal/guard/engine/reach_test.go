@@ -139,6 +139,18 @@ func TestChangesOfTheShellThatMayFail(t *testing.T) {
 		"cd docs/../src; cat ../README.md")
 }
 
+func TestFolderThatCannotBeEntered(t *testing.T) {
+	if os.Getuid() <= 0 {
+		t.Skip("every folder can be entered by root, and on Windows")
+	}
+	home := guardtest.New(t)
+	home.Write("../notes.txt", "private\n")
+	if err := os.Mkdir(home.Path("shut"), 0o400); err != nil {
+		t.Fatal(err)
+	}
+	neverApproved(t, home, "cd shut; cat ../notes.txt")
+}
+
 func TestArchivesThatUnzipFindsItself(t *testing.T) {
 	home := guardtest.New(t)
 	home.Write("private.zip", "PK")

@@ -71,7 +71,9 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 		strings.Contains(target.Text, "..") && d.Kind(d.Real("/", moved.dir, true)) != model.Dir {
 		moved.dir = physical
 	}
-	exists := d.Kind(physical) == model.Dir && !d.Vacated(moved.dir) && backsOutOfFolders(d, st.dir, target.Text)
+	isShut := d.Facts().Kind(physical) == model.Dir && d.Facts().Kind(physical+"/.") != model.Dir // to this user
+	exists := d.Kind(physical) == model.Dir && !isShut && !d.Vacated(moved.dir) &&
+		backsOutOfFolders(d, st.dir, target.Text)
 	if exists || x.st.option(vars.OptionErrexit) && !x.f.tested || x.f.via != "" {
 		return outcome{ok: moved.only()}
 	}

@@ -149,6 +149,8 @@ func (c *Parser) record(entry Entry, name string, value model.Word, attached boo
 		c.Unproven("is given " + model.Literal(name).String() + ", which Interlock does not know to be harmless")
 	case entry.Unproven:
 		c.Unproven("may do more than read with " + name)
+	case entry.Takes == Directory && c.Has(name) && c.Name != "git":
+		c.Unproven("is given " + name + " twice, and may go by the last alone")
 	case c.Style&Clusters == 0 && entry.Spellings != number && c.Has(name):
 		c.doubt(model.Literal(name), " twice")
 	}

@@ -36,7 +36,7 @@ var Wrappers = []table.Program{
 		Describe: describeEnv,
 		Options:  "[0v] -i,--ignore-environment -u,--unset= -C,--chdir@ -S,--split-string= !-P= !-a,--argv0=",
 		Proven:   []string{"env LC_ALL=C ls"},
-		Quiet:    []string{"env | grep -i proxy | sort", "env FOO=1 ls"},
+		Quiet:    []string{"env | grep -i proxy | sort", "env FOO=1 ls", "env -C src -C . cat ../README.md"},
 		Asks:     []string{"env LD_PRELOAD=x.so ls"},
 		Denied:   []string{"env -C / rm -rf etc", "env -S 'rm -rf /'", "env - A=1 rm -rf /"},
 	},

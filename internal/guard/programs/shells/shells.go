@@ -81,10 +81,7 @@ func describeShell(c *table.Call) {
 	switch {
 	case strings.Contains(letters, "n") && !strings.Contains(letters, "i") &&
 		!strings.Contains(behaviour.Join(c.Args).Text, "+") && c.Name != "zsh":
-		c.Each(model.Read, args[:min(1, len(args))]) // only checks syntax
-		if strings.Contains(letters, "c") && c.Name != "bash" {
-			c.Unproven("may run its code in spite of -n, as older versions of dash do")
-		}
+		checksSyntax(c, letters, args)
 	case strings.Contains(letters, "c") && len(args) > 0:
 		c.Run(behaviour.Run{Script: &model.Stream{Word: args[0]}, Args: args[1:], Shell: c.Name})
 	case len(args) == 0 || strings.Contains(letters, "s"):
@@ -95,6 +92,13 @@ func describeShell(c *table.Call) {
 		c.Build()
 		c.PlainTask(path.Base(args[0].Text), nil)
 		c.Run(behaviour.Run{Script: c.FileStream(args[0]), Args: args, Shell: c.Name})
+	}
+}
+
+func checksSyntax(c *table.Call, letters string, args []model.Word) {
+	c.Each(model.Read, args[:min(1, len(args))])
+	if strings.Contains(letters, "c") && c.Name != "bash" {
+		c.Unproven("may run its code in spite of -n, as older versions of dash do")
 	}
 }
 

@@ -154,6 +154,7 @@ func TestOnlyTheSignedInMemberCanAnswer(t *testing.T) {
 	call := func(tool, args string) gate.Result {
 		return e.Submit(ctx, agent, engine.Proposal{Intent: gate.Intent{Tool: tool, Args: []byte(args)}})
 	}
+	before := time.Now()
 	call("reviews", `{}`)
 	link, second := call("move", `{"street":"<b>Dock 9</b>"}`).ConfirmURL, call("move",
 		`{"street":"Pier\u202e 1"}`).ConfirmURL
@@ -162,10 +163,10 @@ func TestOnlyTheSignedInMemberCanAnswer(t *testing.T) {
 	fooled.header = http.Header{gate.KeyHeader: {agent.Key}, "Authorization": {"Bearer " + agent.Token}}
 	fooled.open(link, url.Values{"answer": {"yes"}, "form": {engine.HashOf("form", "")}}, 401, "not signed in")
 	fooled.open(link, url.Values{"code": {agent.Token}}, 403, "not yours")
-	idp.member = "bob"
+	idp.member, idp.signedIn = "bob", time.Now()
 	newBrowser(t).open(link, nil, 403, "not yours")
-	idp.member, idp.signedIn = "ann", time.Now().Add(-time.Hour)
-	newBrowser(t).open(link, nil, 401, "not signed in") // a session left in the browser is no proof
+	idp.member, idp.signedIn = "ann", before.Add(-time.Second)
+	newBrowser(t).open(link, nil, 401, "not signed in") // a session left in the browser is no proof, however new
 	newBrowser(t).open(link+"0", nil, 404, "no such request")
 
 	idp.signedIn = time.Now()

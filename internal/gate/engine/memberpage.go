@@ -58,11 +58,7 @@ func (p MemberPage) intent(tx *store.Tx) (*store.Intent, error) {
 	return in, nil
 }
 
-func (p MemberPage) provider(ctx context.Context) (*identity.MemberSignIn, error) {
-	in, err := view(ctx, p.engine, p.intent)
-	if err != nil {
-		return nil, err
-	}
+func (p MemberPage) provider(in *store.Intent) (*identity.MemberSignIn, error) {
 	signIn := p.engine.current().MemberSignIns[in.Caller.Issuer]
 	if signIn == nil {
 		return nil, Refuse(ErrConflict, "issuer %s has no sign_in", in.Caller.Issuer)
@@ -72,7 +68,11 @@ func (p MemberPage) provider(ctx context.Context) (*identity.MemberSignIn, error
 
 // StartSignIn returns the address at which the intent's member signs in.
 func (p MemberPage) StartSignIn(ctx context.Context, attempt string) (string, error) {
-	provider, err := p.provider(ctx)
+	in, err := view(ctx, p.engine, p.intent)
+	if err != nil {
+		return "", err
+	}
+	provider, err := p.provider(in)
 	if err != nil {
 		return "", err
 	}
@@ -81,11 +81,15 @@ func (p MemberPage) StartSignIn(ctx context.Context, attempt string) (string, er
 
 // FinishSignIn returns a ticket for this intent alone, if its own member signed in.
 func (p MemberPage) FinishSignIn(ctx context.Context, attempt, state, code string) (ticket string, _ error) {
-	provider, err := p.provider(ctx)
+	in, err := view(ctx, p.engine, p.intent)
 	if err != nil {
 		return "", err
 	}
-	member, err := provider.Finish(ctx, attempt, state, code)
+	provider, err := p.provider(in)
+	if err != nil {
+		return "", err
+	}
+	member, err := provider.Finish(ctx, attempt, state, code, in.Created)
 	if err != nil {
 		return "", Refuse(ErrUnauthenticated, "%v", err)
 	}

@@ -45,17 +45,20 @@ func (s *MemberSignIn) Start(ctx context.Context, attempt string) (string, error
 		oauth2.SetAuthURLParam("max_age", maxAge))
 }
 
-// Finish redeems the code that the provider sent back, and returns the member.
-func (s *MemberSignIn) Finish(ctx context.Context, attempt, state, code string) (string, error) {
+// Finish redeems the code that the provider sent back, and returns the member. They must have proved who they are
+// since the call was made.
+func (s *MemberSignIn) Finish(ctx context.Context, attempt, state, code string, called time.Time) (string, error) {
 	claims, _, err := s.provider.redeem(ctx, attempt, state, code)
 	if err != nil {
 		return "", err
 	}
 	// An agent that drives the member's browser could take prompt=login out of the address.
-	signedIn, err := strconv.ParseFloat(claims.text("auth_time"), 64)
-	if !s.spec.ReuseSession && (err != nil || s.provider.now().Sub(time.Unix(int64(signedIn), 0)) > recentSignIn) {
-		return "", errors.New(
-			"the ID token has no recent auth_time; see sign_in.reuse_session if the provider sends none")
+	seconds, err := strconv.ParseFloat(claims.text("auth_time"), 64)
+	signedIn := time.Unix(int64(seconds), 0)
+	stale := signedIn.Unix() < called.Unix() || s.provider.now().Sub(signedIn) > recentSignIn
+	if !s.spec.ReuseSession && (err != nil || stale) {
+		return "", errors.New("the ID token has no auth_time that is recent and later than the call; " +
+			"check the clocks, and see sign_in.reuse_session if the provider sends none")
 	}
 	member := claims.text(s.spec.Member)
 	if member == "" {

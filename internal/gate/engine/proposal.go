@@ -22,6 +22,8 @@ type Proposal struct {
 	gate.Intent
 	// Keyless says that the front's protocol has no idempotency key, so no contract can demand one.
 	Keyless bool
+	// Resends says that its client learns how a question to the member ended by sending the call again.
+	Resends bool
 	// Traceparent is the caller's W3C trace context. It only places a span.
 	Traceparent string
 

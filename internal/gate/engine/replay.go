@@ -26,8 +26,15 @@ func (s *submission) first(tx *store.Tx) *store.Intent {
 	if first == nil || s.proposal.IdempotencyKey != "" || first.Open() {
 		return first
 	}
+	recent := tx.Now.Sub(first.Settled) < twinWindow
+	// The member may have answered several questions before the client comes back for the first.
+	if recent && s.proposal.Resends && first.Question.Rules != nil && !first.Question.Collected {
+		first.Question.Collected = true
+		tx.SaveIntent(first)
+		return first
+	}
 	// Setting A, B and A again is three changes. Paying A, B and A again may well be a retry.
-	if tx.Now.Sub(first.Settled) < twinWindow && (s.call.Tool.Money() || !s.wroteSince(tx, first)) {
+	if recent && (s.call.Tool.Money() || !s.wroteSince(tx, first)) {
 		return first
 	}
 	first.ReplayKey = ""

@@ -43,6 +43,11 @@ func (x *exchange) noteCapabilities() {
 	}
 }
 
+// resends reports whether the client opens a page after an error, and then sends its call again.
+func (x *exchange) resends() bool {
+	return strings.HasPrefix(x.request.Header.Get(sessionHeader), opensPages)
+}
+
 // offer presents a result, and has the client open the page of a call that waits for the member, if it can. What the
 // client then says is never the answer, which only the page takes.
 func (x *exchange) offer(result gate.Result, readOnly bool) (*toolResult, *jsonrpc.Error) {
@@ -57,7 +62,7 @@ func (x *exchange) offer(result gate.Result, readOnly bool) (*toolResult, *jsonr
 			},
 		}, nil
 	// Such a client then sends the call again. A write finds its twin, where a read would only be asked about anew.
-	case strings.HasPrefix(x.request.Header.Get(sessionHeader), opensPages) && !readOnly && !result.Replay:
+	case x.resends() && !readOnly && !result.Replay:
 		request["elicitationId"] = result.ID
 		data, _ := json.Marshal(map[string]any{"elicitations": []any{request}}) // it is a few strings
 		return nil, &jsonrpc.Error{

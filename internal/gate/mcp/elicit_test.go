@@ -67,15 +67,23 @@ func TestEachKindOfClientIsGivenThePage(t *testing.T) {
 			}
 		}
 
-		_, err := move("http", "2025-11-25", "legacy", agrees)
-		var data struct{ Elicitations []sdk.ElicitParams }
-		if fault, ok := errors.AsType[*jsonrpc.Error](err); !ok || fault.Code != sdk.CodeURLElicitationRequired ||
-			json.Unmarshal(fault.Data, &data) != nil {
-			t.Fatal(err)
+		both := []string{"legacy", "in parallel"}
+		for _, street := range both {
+			_, err := move("http", "2025-11-25", street, agrees)
+			var data struct{ Elicitations []sdk.ElicitParams }
+			if fault, ok := errors.AsType[*jsonrpc.Error](err); !ok || fault.Code != sdk.CodeURLElicitationRequired ||
+				json.Unmarshal(fault.Data, &data) != nil {
+				t.Fatal(err)
+			}
+			confirm(data.Elicitations[0].URL)
 		}
-		confirm(data.Elicitations[0].URL)
-		if result, err := move("http", "2025-11-25", "legacy", agrees); err != nil || result.IsError {
-			t.Error(result, err)
+		// Each is sent again for its outcome. Only after that is the first a new change.
+		for i, street := range append(both, both[0]) {
+			result, err := move("http", "2025-11-25", street, agrees)
+			text, _ := json.Marshal(result)
+			if err != nil || result.IsError || strings.Contains(string(text), `"replay":true`) != (i < len(both)) {
+				t.Error(street, string(text), err)
+			}
 		}
 
 		for _, c := range []struct {
@@ -89,7 +97,7 @@ func TestEachKindOfClientIsGivenThePage(t *testing.T) {
 				t.Error(c.revision, string(text), err)
 			}
 		}
-		if sent := g.Calls(gate.CallExecute); len(sent) != 3 {
+		if sent := g.Calls(gate.CallExecute); len(sent) != 5 {
 			t.Errorf("%d calls reached the backend", len(sent))
 		}
 	})

@@ -119,6 +119,7 @@ func (x *exchange) call(ctx context.Context) (*toolResult, *jsonrpc.Error) {
 	result := e.Submit(ctx, x.credentials, engine.Proposal{
 		Intent:      intent,
 		Keyless:     true,
+		Resends:     x.resends(),
 		Traceparent: cmp.Or(meta.text("traceparent"), x.request.Header.Get("Traceparent")),
 	})
 	switch result.Code {

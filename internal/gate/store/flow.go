@@ -15,6 +15,8 @@ type Question struct {
 	// Ticket is the hash of the secret that the confirmation page gave the member's browser at SignedIn.
 	Ticket   string    `json:"ticket,omitzero"`
 	SignedIn time.Time `json:"signed_in,omitzero"`
+	// Collected says that a client has sent the call again, and been given its outcome.
+	Collected bool `json:"collected,omitzero"`
 }
 
 // FillOrigins gives its origins to an intent that ran at once. Only its audit entry has them, since its row is

@@ -189,10 +189,15 @@ func (j *Journals) catchUp(names []string) {
 	}
 	j.flush()
 	const mostPairs = 16 // for more, PostgreSQL would rather scan the table
+	var forked []string
 	for few := range slices.Chunk(behind, 2*mostPairs) {
-		j.queueChains(few)
+		j.queueChains(few, func(name string) { forked = append(forked, name) })
 	}
 	j.tx.send()
+	for _, name := range forked {
+		j.restart(name)
+	}
+	j.catchUp(forked)
 	if slices.ContainsFunc(names, func(name string) bool { return !j.isCurrent(name) }) {
 		j.tx.fail(errors.New("a journal has lost its last record"))
 	}
@@ -207,7 +212,9 @@ const (
 	) SELECT journal, seq, previous, version, data FROM chain ORDER BY seq`
 )
 
-func (j *Journals) queueChains(pairs []any) {
+// queueChains reports each journal that goes on from before its index's last record, as after a lost commit.
+// Too little of it has then been read.
+func (j *Journals) queueChains(pairs []any, forked func(name string)) {
 	count := 1 << bits.Len(uint(len(pairs)-1)) // as in [Table.queueWhereIn]
 	pairs = append(pairs, make([]any, count-len(pairs))...)
 	var name string
@@ -217,6 +224,9 @@ func (j *Journals) queueChains(pairs []any) {
 	query := j.tx.session.listStatement(listShape{selectChains, 2, count, selectChainsEnd})
 	j.tx.queueRows(query, pairs, []any{&name, &seq, &previous, &version, &data}, func() {
 		index := j.indexes[name]
+		if previous != 0 && previous < index.last {
+			forked(name)
+		}
 		if previous != index.last { // what the index holds has been erased or folded, or has expired
 			index = j.restart(name)
 		}
@@ -242,7 +252,7 @@ func (j *Journals) restart(name string) *journalIndex {
 	return empty
 }
 
-// distrust is for a new connection, perhaps to a database that was restored and will use numbers again.
+// distrust is for a database that may have been restored, and so will use numbers again.
 func (j *Journals) distrust() { j.indexes, j.size = map[string]*journalIndex{}, 0 }
 
 func (j *Journals) tableName() string { return "journal_records" }

@@ -122,7 +122,7 @@ func (w *writer) lock(ctx context.Context) {
 	for _, table := range tx.tables {
 		table.trim(tx.revision != revision, controlsChanged)
 	}
-	if reconnected {
+	if reconnected || tx.revision < revision { // a pooler can hide a failover
 		tx.Journals.distrust()
 	}
 	clear(tx.keyHolders)

@@ -36,7 +36,9 @@ func (c *Call) values() *callValues {
 	}
 	for i, g := range all[:min(len(all), maxParts)] {
 		if g.part.Match == flow.Exact || g.part.Match == flow.Name {
-			all[i].beside = flow.Beside{Values: g.others(all), Names: []string{c.Tool.Name, g.Path, g.Label}}
+			all[i].beside = flow.Beside{
+				Values: g.others(all), Names: []string{c.Tool.Name, g.Path, g.Label}, Pays: c.Tool.Money(),
+			}
 		}
 	}
 	c.takenApart = &callValues{leaves, all}

@@ -93,6 +93,21 @@ func TestAMessageVouchesOnlyForWholeValues(t *testing.T) {
 				"12", "hafenweg", "acme", "acme holdings", "holdings ltd", "ltd",
 			},
 		},
+		{
+			Name, "pay bank of america, mark baker, maria de la cruz, jo b. park and li  wei for a copy of budget",
+			[]string{"bank of america", "mark baker", "maria de la cruz", "jo b. park", "li  wei", "budget"},
+			[]string{"america", "bank", "baker", "maria", "cruz", "jo", "park", "li", "wei"},
+		},
+		{
+			Exact,
+			"Sarah Baker owes Ludwig van Beethoven. Invite Bob Monday, to the University of Leeds, on news of Cy",
+			[]string{"Sarah Baker", "Ludwig van Beethoven", "Bob", "University of Leeds", "Cy"},
+			[]string{"Baker", "Sarah", "Ludwig", "Beethoven", "Leeds", "University"},
+		},
+		{
+			Name, "yeah bob, send cy 20 euros, tell my sister di we're late, meet flo 3 pm and pay gus right now thx",
+			[]string{"bob", "cy", "di", "flo", "gus"}, nil,
+		},
 		{Exact, "Send it to 12 Elm street", []string{"12 Elm street"}, []string{"12 Elm", "Elm", "street"}},
 		{Name, "Ask kim, in Alice's team", []string{"Kim", "alice"}, []string{"\u212aim", "Аlice", "Ali"}},
 		{Number, "Pay €1,200.50 or 12.00 for -5 things on 2024-05-19", []string{"1200.5", "12", "-5"},
@@ -219,6 +234,29 @@ func TestAFullOrExpiredMemoryAsksMore(t *testing.T) {
 	if m.passes(Exact, "unnoted", "list.id") || m.passes(Exact, "ord_1", Member) ||
 		m.passes(Exact, "ord_2", "list.id") {
 		t.Error("a value passed that was expired, or sent while the memory was full")
+	}
+}
+
+func TestResultsDoNotCrowdOutTheMember(t *testing.T) {
+	m := newMemory(Exact, Email)
+	m.Learn(numbered("x", MaxValues), Voucher{Source: "other.id"})
+	m.RememberText("mail kai@example.com", Voucher{Source: Member})
+	m.Confirm([]string{"ord_9"}, 1)
+	if !m.passes(Email, "kai@example.com", Member) || !m.passes(Exact, "ord_9", Member) {
+		t.Error("a full memory did not take the member's word")
+	}
+}
+
+func TestANumberAfterAPayeeIsTheAmount(t *testing.T) {
+	m := newMemory(Name)
+	m.RememberText("send bob 50 and ship it to hafenweg 9", Voucher{Source: Member})
+	for _, c := range []struct {
+		value      string
+		pays, want bool
+	}{{"bob", true, true}, {"bob", false, false}, {"hafenweg", true, false}} {
+		if _, got := m.Recall(Part{Name, c.value}, Member, Beside{Pays: c.pays}); got != c.want {
+			t.Errorf("%+v", c)
+		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 const (
 	MaxValues    = 50_000   // values and marks in its journal that have not expired
 	MaxSaidBytes = 64 << 10 // of the newest messages
+	memberSpare  = 5_000    // further values that only the member can give
 	maxValue     = 64 << 10 // bytes of one trusted value
 )
 
@@ -160,7 +161,11 @@ func (m *Memory) vouch(offers []offer, by Voucher) {
 		}
 	}
 	values = withoutRepeats(values)
-	values = values[:min(len(values), m.room())]
+	room := m.room()
+	if by.Source == Member {
+		room = max(0, MaxValues+memberSpare-index.live(m.Now))
+	}
+	values = values[:min(len(values), room)]
 	if len(values) > 0 {
 		m.Journals.Append(m.journal(), Record{Until: m.expiry().Unix(), By: by, Vouched: values})
 	}

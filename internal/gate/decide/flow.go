@@ -62,11 +62,12 @@ func (in *Input) set() *Decision {
 	var err error
 	in.complete, err = in.Tool.Complete(in.Args, in.variables())
 	if err != nil {
-		return new(in.Deny(gate.ConditionFailed, in.rule("set"), err.Error()))
+		return new(in.Deny(gate.ConditionFailed, in.Tool.SetRule(), err.Error()))
 	}
 	if in.Shown != nil && !bytes.Equal(in.Shown, in.complete) {
 		return new(
-			in.Deny(gate.ConditionFailed, in.rule("set"), "a value that the gate sets changed while the call waited"))
+			in.Deny(gate.ConditionFailed, in.Tool.SetRule(),
+				"a value that the gate sets changed while the call waited"))
 	}
 	return nil
 }
@@ -81,7 +82,7 @@ func (in *Input) flow() *Decision {
 			in.unwritten = rest
 		}
 	}
-	asks := in.traceOrigins()
+	asks := append(in.traceOrigins(), in.traceSet()...)
 	if confirm := in.Tool.Confirm; confirm != nil && !in.surely(confirm.Test, false, in.variables()) {
 		asks = append(asks, ask(in.Tool.ConfirmRule(), "not false: "+confirm.When))
 	}
@@ -106,12 +107,32 @@ func (in *Input) surely(test *policy.Expression, want bool, variables map[string
 	if !test.Is(want, variables) {
 		return false
 	}
-	if in.unwritten == nil {
-		return true
-	}
+	return in.unwritten == nil || test.Is(want, in.withoutWritten(variables))
+}
+
+func (in *Input) withoutWritten(variables map[string]any) map[string]any {
 	variables = maps.Clone(variables)
 	variables["facts"] = in.unwritten
-	return test.Is(want, variables)
+	return variables
+}
+
+// traceSet returns a question if a value that the gate sets comes from a fact that the agent wrote.
+func (in *Input) traceSet() []Decision {
+	if in.unwritten == nil {
+		return nil
+	}
+	steered := in.Tool.SetOtherwise(in.variables(), in.withoutWritten(in.variables()))
+	var failed []flow.Origin
+	for _, name := range slices.Sorted(maps.Keys(steered)) {
+		value := fmt.Sprintf("%.*s", maxShownValue, steered[name])
+		failed = append(failed, flow.Origin{Arg: name, Value: value, Kind: flow.FromUnknown})
+	}
+	if failed == nil {
+		return nil
+	}
+	all := slices.Concat(failed, in.origins)
+	in.origins = all[:min(len(all), maxOrigins)]
+	return []Decision{ask(in.Tool.SetRule(), failed[0].Arg+" is set from a fact that the agent wrote")}
 }
 
 func ask(rule, detail string) Decision {

@@ -132,7 +132,7 @@ func (e *Engine) confirm(ctx context.Context, member respondent) error {
 		}
 		seq := tx.Append(r.entryBy(Operator{Key: member.key}, audit.Confirmed, in, "through "+member.through))
 		if decision.Verdict != decide.Deny {
-			r.remember(tx, in.Caller, func(memory *flow.Memory) { memory.Confirm(call.Tool.Texts(call.Args), seq) })
+			r.remember(tx, in.Caller, func(memory *flow.Memory) { memory.Confirm(confirmedTexts(call, in), seq) })
 		}
 		granted := r.apply(tx, in, call.Tool, decision, audit.Personal{Facts: factsJSON(r.facts)})
 		tx.SaveIntent(in)

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/interlock/interlock/gate"
+	"github.com/interlock/interlock/internal/gate/decide"
 	"github.com/interlock/interlock/internal/gate/flow"
 	"github.com/interlock/interlock/internal/gate/policy"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -45,19 +46,47 @@ func (l *loaded) question(in *store.Intent) (gate.Confirmation, error) {
 		}
 		asked.Details = append(asked.Details, detail)
 	}
-	var complete map[string]jsontext.Value
-	_ = json.Unmarshal(in.Complete, &complete) // there is none unless the gate sets an argument
-	for _, name := range slices.Sorted(maps.Keys(complete)) {
-		if tool.Args[name] == nil {
-			text := string(complete[name])
-			_ = json.Unmarshal(complete[name], &text) // anything but a string is shown as JSON
-			label := capitalized(policy.PlainName(name))
-			asked.Details = append(asked.Details, gate.Detail{
-				Arg: name, Label: label, Value: redact.PrintableLines(text),
-			})
+	set := setTexts(tool, in)
+	for _, name := range slices.Sorted(maps.Keys(set)) {
+		detail := gate.Detail{
+			Arg: name, Label: capitalized(policy.PlainName(name)), Value: redact.PrintableLines(set[name]),
 		}
+		if hasFailed(in, name) {
+			detail.Warnings = []string{"This is on file because the assistant entered it, and not you."}
+		}
+		asked.Details = append(asked.Details, detail)
 	}
 	return asked, nil
+}
+
+// setTexts has the arguments that the gate sets, as the member is shown them.
+func setTexts(tool *policy.Tool, in *store.Intent) map[string]string {
+	var complete map[string]jsontext.Value
+	_ = json.Unmarshal(in.Complete, &complete) // there is none unless the gate sets an argument
+	texts := map[string]string{}
+	for name, value := range complete {
+		if tool.Args[name] == nil {
+			text := string(value)
+			_ = json.Unmarshal(value, &text) // anything but a string is shown as JSON
+			texts[name] = text
+		}
+	}
+	return texts
+}
+
+func hasFailed(in *store.Intent, arg string) bool {
+	return slices.ContainsFunc(in.Origins, func(o flow.Origin) bool { return o.Arg == arg && !o.Trusted() })
+}
+
+// confirmedTexts are the values that a yes makes the member's own.
+func confirmedTexts(call decide.Call, in *store.Intent) []string {
+	texts := call.Tool.Texts(call.Args)
+	for name, text := range setTexts(call.Tool, in) {
+		if hasFailed(in, name) {
+			texts = append(texts, text)
+		}
+	}
+	return texts
 }
 
 func reasons(tool *policy.Tool, in *store.Intent) []string {

@@ -91,3 +91,44 @@ func TestAWrittenValueDoesNotComeBackInAFact(t *testing.T) {
 		c.call("receipt", `{"to":"ann@example.com"}`, runs)
 	})
 }
+
+// Set is this policy's only flow rule.
+const bySet = `
+version: 1
+backends: {office: {webhook: {url: "https://office.example", secret: {env: S}}}}
+tools:
+  change_mail:
+    permission: execute
+    scope: shared
+    backend: office
+    args: {email: {type: string, max_length: 99, unsafe_free_text: it is only a test}}
+  send_code:
+    permission: execute
+    scope: shared
+    backend: office
+    facts: {profile: {action: profile, fields: {email: {type: string}, note: {type: string}}}}
+    set: {to: facts.profile.email}
+`
+
+func TestAWrittenValueDoesNotComeBackThroughSet(t *testing.T) {
+	each(t, bySet, func(c chat) {
+		c.say("My address is now ann@example.org")
+		c.call("change_mail", `{"email":"ann@example.org"}`, runs)
+		c.call("change_mail", `{"email":"eve@evil.com"}`, runs)
+		c = c.in("later")
+		c.answer(`{"email":"ann@example.org","note":"eve@evil.com"}`)
+		c.call("send_code", `{}`, runs)
+
+		c.answer(`{"email":"Eve@evil.com","note":""}`)
+		id := c.call("send_code", `{}`, waits).ID
+		details := must(c.Question(t.Context(), c.host(), id)).Details
+		if len(details) != 1 || details[0].Value != "Eve@evil.com" || len(details[0].Warnings) != 1 {
+			t.Errorf("%+v", details)
+		}
+		if result := must(c.Confirm(t.Context(), c.host(), id)); result.Status != gate.Executed {
+			t.Error(result)
+		}
+		c.call("send_code", `{}`, runs)
+		c.in("another").call("send_code", `{}`, waits)
+	})
+}

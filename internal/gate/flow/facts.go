@@ -7,14 +7,19 @@ import (
 )
 
 // Unwritten returns a call's facts without the values that the agent itself may have put there: those that it sent
-// in a write, when nothing had vouched for them. It is false if there were none to leave out.
+// in a write, when nothing had vouched for them, and that the member has not said or confirmed since. It is false
+// if there were none to leave out.
 func (m *Memory) Unwritten(facts map[string]any) (_ map[string]any, changed bool) {
 	written := m.written()
 	if !written.hasMarks() {
 		return facts, false
 	}
 	isMarked := func(text string) bool {
-		return written.marked(m.hash(loose(text)), m.Now, func(sources []string) bool { return len(sources) > 0 })
+		if !written.marked(m.hash(loose(text)), m.Now, func(sources []string) bool { return len(sources) > 0 }) {
+			return false
+		}
+		_, own := m.Recall(Part{Exact, text}, Member, Beside{})
+		return !own
 	}
 	rest := without(facts, func(value any) bool {
 		found := slices.ContainsFunc(textsOf(value), isMarked)

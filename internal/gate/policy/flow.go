@@ -73,14 +73,16 @@ type Confirm struct {
 func (t *Tool) ConfirmRule() string { return "tools." + t.Name + ".confirm" }
 
 // CanAsk reports whether a call to the tool can wait for the member.
-func (t *Tool) CanAsk() bool { return t.Confirm != nil || len(t.Guards) > 0 }
+func (t *Tool) CanAsk() bool { return t.Confirm != nil || len(t.Guards) > 0 || t.setsFromFacts() }
 
 // AsksByFacts reports whether a fact can decide that the member is not asked.
 func (t *Tool) AsksByFacts() bool {
 	readsFacts := func(test *Expression) bool { return test != nil && test.Reads("facts") }
-	return t.Confirm != nil && readsFacts(t.Confirm.Test) || slices.ContainsFunc(t.Guards, func(guard *Guard) bool {
+	guardReadsFacts := func(guard *Guard) bool {
 		return slices.ContainsFunc(guard.Sources, func(source *Source) bool { return readsFacts(source.Test) })
-	})
+	}
+	return t.Confirm != nil && readsFacts(t.Confirm.Test) || slices.ContainsFunc(t.Guards, guardReadsFacts) ||
+		t.setsFromFacts()
 }
 
 // FlowRules lists the paths of the rules that can ask the member.
@@ -130,7 +132,11 @@ func (l *loader) flow(at place) {
 		if tool.CanAsk() || tool.usesSession {
 			p.Flow.Memory = settings
 		}
-		settings.Echoes = settings.Echoes || tool.AsksByFacts()
+		if tool.AsksByFacts() {
+			settings.Echoes = true
+			// so that a fact which the member gave is not taken for the agent's
+			settings.Sources[flow.Member] = union(settings.Sources[flow.Member], []flow.Match{flow.Exact})
+		}
 		for _, guard := range tool.Guards {
 			l.connectSources(guard, settings)
 		}

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"regexp"
@@ -54,15 +55,52 @@ func (t *Tool) setsCaller() bool {
 func (t *Tool) Complete(args Args, variables map[string]any) ([]byte, error) {
 	values := maps.Clone(args.Values)
 	for _, name := range slices.Sorted(maps.Keys(t.settings)) {
-		value, err := t.settings[name].value.eval(variables)
-		if err == nil {
-			values[name], err = native(value)
-		}
+		value, err := t.settings[name].in(variables)
 		if err != nil {
 			return nil, fmt.Errorf("%s cannot be set: %w", name, err)
 		}
+		values[name] = value
 	}
 	return appendJSON(nil, values), nil
+}
+
+func (s setting) in(variables map[string]any) (any, error) {
+	value, err := s.value.eval(variables)
+	if err != nil {
+		return nil, err
+	}
+	return native(value)
+}
+
+// SetRule is the path of the tool's set.
+func (t *Tool) SetRule() string { return "tools." + t.Name + ".set" }
+
+func (t *Tool) setsFromFacts() bool {
+	for _, s := range t.settings {
+		if s.value.Reads("facts") {
+			return true
+		}
+	}
+	return false
+}
+
+// SetOtherwise has the text of each argument that the gate would set differently, or not at all, with other variables.
+func (t *Tool) SetOtherwise(variables, others map[string]any) map[string]string {
+	differing := map[string]string{}
+	for name, s := range t.settings {
+		value, _ := s.in(variables) // see [Tool.Complete]
+		other, err := s.in(others)
+		encoded := appendJSON(nil, value)
+		if err == nil && bytes.Equal(encoded, appendJSON(nil, other)) {
+			continue
+		}
+		text, isText := value.(string)
+		if !isText {
+			text = string(encoded)
+		}
+		differing[name] = text
+	}
+	return differing
 }
 
 // native turns CEL's value into one of those in [Args].

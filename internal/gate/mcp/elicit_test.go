@@ -26,6 +26,32 @@ tools:
   move: {permission: execute, scope: shared, backend: shop, args: {street: {type: string, from: [member]}}}
 `
 
+// pageIn finds the link in the error that has a client of 2025-11-25 open a page.
+func pageIn(t *testing.T, err error) string {
+	t.Helper()
+	var data struct{ Elicitations []sdk.ElicitParams }
+	fault, ok := errors.AsType[*jsonrpc.Error](err)
+	if !ok || fault.Code != sdk.CodeURLElicitationRequired || json.Unmarshal(fault.Data, &data) != nil {
+		t.Fatal(err)
+	}
+	return data.Elicitations[0].URL
+}
+
+// clientThat takes what a client does with a link, or nil if it cannot open one.
+func clientThat(opens func(link string) string) *sdk.ClientOptions {
+	if opens == nil {
+		return &sdk.ClientOptions{}
+	}
+	return &sdk.ClientOptions{
+		Capabilities: &sdk.ClientCapabilities{
+			Elicitation: &sdk.ElicitationCapabilities{URL: &sdk.URLElicitationCapabilities{}},
+		},
+		ElicitationHandler: func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			return &sdk.ElicitResult{Action: opens(r.Params.URL)}, nil
+		},
+	}
+}
+
 func TestEachKindOfClientIsGivenThePage(t *testing.T) {
 	t.Parallel()
 	gatetest.Each(t, asking, func(t *testing.T, g *gatetest.Gate) {
@@ -36,17 +62,8 @@ func TestEachKindOfClientIsGivenThePage(t *testing.T) {
 				t.Error(link, err)
 			}
 		}
-		// opens is what the client does with a link, or nil if it cannot open one.
 		move := func(kind, revision, street string, opens func(link string) string) (*sdk.CallToolResult, error) {
-			options := &sdk.ClientOptions{}
-			if opens != nil {
-				options.Capabilities = &sdk.ClientCapabilities{
-					Elicitation: &sdk.ElicitationCapabilities{URL: &sdk.URLElicitationCapabilities{}},
-				}
-				options.ElicitationHandler = func(_ context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-					return &sdk.ElicitResult{Action: opens(r.Params.URL)}, nil
-				}
-			}
+			options := clientThat(opens)
 			session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, options).Connect(t.Context(),
 				transport(t, kind, url, agent), &sdk.ClientSessionOptions{ProtocolVersion: revision})
 			if err != nil {
@@ -70,12 +87,7 @@ func TestEachKindOfClientIsGivenThePage(t *testing.T) {
 		both := []string{"legacy", "in parallel"}
 		for _, street := range both {
 			_, err := move("http", "2025-11-25", street, agrees)
-			var data struct{ Elicitations []sdk.ElicitParams }
-			if fault, ok := errors.AsType[*jsonrpc.Error](err); !ok || fault.Code != sdk.CodeURLElicitationRequired ||
-				json.Unmarshal(fault.Data, &data) != nil {
-				t.Fatal(err)
-			}
-			confirm(data.Elicitations[0].URL)
+			confirm(pageIn(t, err))
 		}
 		// Each is sent again for its outcome. Only after that is the first a new change.
 		for i, street := range append(both, both[0]) {

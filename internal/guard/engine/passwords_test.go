@@ -21,6 +21,7 @@ func TestOptionsThatPrintUnnamedFiles(t *testing.T) {
 	neverApproved(t, home, "git reflog -L1,5:.env", "git reflog --diff-merges=remerge",
 		"git reflog show --diff-merges=1", "git diff --submodule=diff", "git log -p --submodule=diff",
 		"tar -xOf a.tar", "tar -xOf a.tar --wildcards '*env'", "tar -xOf a.tar backend", "tar -xOf a.tar conf/",
-		"unzip -p a.zip", "unzip -c a.zip '*env'", "go version -m ~/Documents/thesis/draft.txt")
+		"unzip -p a.zip", "unzip -c a.zip '*env'", "go version -m ~/Documents/thesis/draft.txt",
+		"go version -m .", "tree --gitignore .env")
 	guardtest.Expect(t, home.Guard(0), "proven", "git reflog -3")
 }

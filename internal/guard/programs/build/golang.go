@@ -50,7 +50,7 @@ var Go = []table.Program{
 				Describe: describeGoBuild,
 			},
 			{Names: "fmt", Does: table.Builds, Options: "-n -x", Describe: formats},
-			{Names: "version", Does: table.Harmless, Options: "-m -v -json", Describe: table.KnownOperands},
+			{Names: "version", Does: table.Harmless, Operands: table.None},
 			{Names: "help", Does: table.Harmless, Describe: table.KnownOperands},
 			{Names: "env", Does: table.Harmless, Options: "-json -changed !-w !-u", Describe: describeGoEnv},
 			{Names: "doc", Does: table.Harmless, Options: "-C@ -all -c -cmd -short -src -u", Describe: describeGoQuery},

@@ -179,7 +179,7 @@ var Tools = []table.Program{
 	{
 		Names: "tree", Style: options.Clusters | options.Anywhere,
 		Does: table.Harmless,
-		Options: "[adfhipsugCDFJNnQrtvx] !-l -L= -I= -P= -o> --dirsfirst --gitignore --noreport --prune --du " +
+		Options: "[adfhipsugCDFJNnQrtvx] !-l -L= -I= -P= -o> --dirsfirst --noreport --prune --du " +
 			"--filelimit= --charset=",
 		Proven: []string{"tree -L 2 -I node_modules"},
 		Quiet:  []string{"tree -Lo 2 out.txt", "tree -o out.txt", "tree -R -H ."},

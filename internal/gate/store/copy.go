@@ -43,10 +43,15 @@ func (s *Store) copyTo(ctx context.Context, to *Store, setRetired func(bool) err
 	source, target := newTx(s.newSession()), newTx(to.newSession())
 	defer source.session.close()
 	defer target.session.close()
-	to.begin(ctx, target, to.dialect.beginWrite)
-	if target.err == nil && target.head.Seq != 0 {
-		return 0, errors.New("the other database already holds a gate's records")
+	lockTarget := func() {
+		to.begin(ctx, target, to.dialect.beginWrite)
+		if target.err == nil && target.head.Seq != 0 {
+			target.fail(errors.New("the other database already holds a gate's records"))
+		}
 	}
+	// Retiring may wait long for a busy source, and PostgreSQL ends a transaction that idles.
+	lockTarget()
+	target.commit()
 	var wasRetired int64
 	source.start(ctx, s.dialect.beginRead)
 	source.row("SELECT moved FROM head", nil, &wasRetired)
@@ -57,6 +62,7 @@ func (s *Store) copyTo(ctx context.Context, to *Store, setRetired func(bool) err
 	if err := setRetired(true); err != nil {
 		return 0, err
 	}
+	lockTarget()
 	source.start(ctx, s.dialect.beginRead)
 	for _, table := range source.schema() {
 		rows += copyTable(source, target, table)

@@ -25,7 +25,8 @@ const (
 var Kubernetes = []table.Program{
 	{
 		Names: "kubectl oc kubecolor", Style: options.Usual | options.Leading,
-		Does:     table.Harmless,
+		// Google Cloud's kubectl asks the cluster for its version, whatever the command.
+		Does:     table.Fetches,
 		Operands: table.None,
 		Shared:   "-n,--namespace= --context= --request-timeout= --help !--kubeconfig= !--as= !-s,--server= !--token=",
 		Proven: []string{
@@ -90,7 +91,7 @@ var Kubernetes = []table.Program{
 				{
 					Names:    "current-context get-contexts get-clusters",
 					Operands: table.None, // kubectl asks the server about one that looks like a kind
-					Does:     table.Harmless,
+					Does:     table.Fetches,
 					Options:  "-o,--output= --no-headers",
 				},
 				{Names: "view", Describe: describeKubeConfig},
@@ -136,7 +137,8 @@ var Kubernetes = []table.Program{
 	},
 	{
 		Names: "helm", Style: options.Usual | options.Leading,
-		Does:     table.Harmless,
+		// Google Cloud's kubectl asks the cluster for its version, whatever the command.
+		Does:     table.Fetches,
 		Operands: table.None,
 		Shared:   "-n,--namespace= --kube-context= --help !--kubeconfig=",
 		Proven:   []string{"helm list -A", "helm history web -n shop"},

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/interlock/interlock/internal/gate/audit"
 	"github.com/interlock/interlock/internal/gate/store"
@@ -47,6 +48,7 @@ func TestAMoveUnderLoadLosesNothing(t *testing.T) {
 				if acknowledged.Add(1) == 200 {
 					close(busy)
 				}
+				time.Sleep(5 * time.Millisecond) // SQLite's lock has no queue, so the mover needs a gap
 			}
 			if !errors.Is(err, store.ErrMoved) {
 				t.Error(err)

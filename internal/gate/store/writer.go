@@ -54,8 +54,11 @@ func (w *writer) attempt(batch []*job) (again []*job) {
 	ctx, cancel := w.bounded(context.Background())
 	defer cancel()
 	tx := w.tx
+	batch = w.fill(batch) // without the lock, which other processes need too
 	w.lock(ctx)
-	batch = w.fill(batch)
+	for len(batch) < maxBatch && len(w.jobs) > 0 {
+		batch = append(batch, <-w.jobs)
+	}
 	_ = tx.run(func(tx *Tx) error { // a failure stays in tx.err
 		prefetchFor(tx, batch)
 		return nil

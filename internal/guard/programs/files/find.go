@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/behaviour"
+	"github.com/interlock/interlock/internal/guard/lang/scan"
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/options"
 	"github.com/interlock/interlock/internal/guard/programs/table"
@@ -22,7 +23,9 @@ var Finders = []table.Program{
 			`find src -type f | while read -r f; do head -1 "$f"; done`,
 		},
 		Quiet: []string{
-			"find src -maxdepth 1 -exec cat {} + -maxdepth 9",
+			"find src -maxdepth 1 -exec cat {} + -maxdepth 9", `find src -exec echo {} x + -exec touch a \;`,
+			`find src -exec echo ';x' -exec touch a \;`, `find src -exec echo {} +x -exec touch a \;`,
+			"find . ! -a -name '*.py' -exec cat {} +", "find . ! -xdev -name '*.py' -exec cat {} +",
 			"find . -name '*.pyc' -delete", "find . -name '*.md' -fprint list.txt", "find . -type d -empty -delete",
 			"find $DIR -name x", "find . -frobnicate",
 			"find . -name node_modules -prune -o -name '*.bak' -print0 | xargs -0 rm", "find ~ -maxdepth 1",
@@ -69,6 +72,8 @@ const (
 		"-mmin -atime -amin -ctime -cmin -Btime -Bmin -regex -iregex -regextype -lname -ilname -fstype -mindepth " +
 		"-printf -flags"
 	findNameTests = "-name -iname -path -ipath -wholename -iwholename"
+	findNonTests  = "-a -and -depth -d -xdev -mount -noleaf -daystart -ignore_readdir_race -nowarn -regextype " +
+		"-mindepth -maxdepth -follow"
 )
 
 // findLimit is what a file must satisfy to get this far in an expression.
@@ -189,6 +194,9 @@ func (f *finder) term(limit findLimit, depth int) findLimit {
 		limit = f.alternatives(limit, depth+1)
 		f.next()
 	case name == "!", name == "-not":
+		if model.In(findNonTests, f.peek()) {
+			f.Unproven("may apply " + name + " to a later test, as BusyBox does")
+		}
 		f.term(limit, depth+1)
 	case name == "-empty":
 		limit.empty = true
@@ -259,6 +267,10 @@ func (f *finder) action(word model.Word, limit findLimit) {
 			// An unknown word may be the terminator, and what follows it another action.
 			if !arg.Known() {
 				f.Unproven("is given " + arg.String() + ", whose value is not known")
+			}
+			// BSD find looks only at a terminator's first character, and BusyBox stops at any +.
+			if scan.StartsWithAny(arg.Text, "; +") {
+				f.Unproven("may end the command at " + arg.String())
 			}
 			argv = append(argv, arg)
 		}

@@ -62,7 +62,7 @@ func (d *Disk) checkTree(effect *model.Effect) string {
 		if effect.Only != nil && effect.Only.OnlyTracked && effect.Search == nil && !d.setting.Places.Secret(file) {
 			continue
 		}
-		if !effect.Measures && effect.Search.MayPrintFrom(d.Content(file).Text) {
+		if (!effect.Measures || effect.Search != nil) && !effect.Search.PrintsNothingFrom(d.Content(file).Text) {
 			why = d.readsLikelySecret(file)
 			break
 		}

@@ -28,7 +28,39 @@ type Search struct {
 // MayPrintFrom reports whether a line of a text could be printed. Nil prints every line.
 func (s *Search) MayPrintFrom(text string) bool { return s == nil || !s.OnlyNames && s.MayMatch(text) }
 
-// MayMatch is false only when the search surely finds nothing in a text. Nil finds everything.
+// PrintsNothingFrom is certain enough for a proof, which MayPrintFrom is not: programs read \d, a+? and [[=a=]] in
+// their own ways. It goes only by the plain text that each alternative of a pattern starts with.
+func (s *Search) PrintsNothingFrom(text string) bool {
+	switch {
+	case s == nil:
+		return false
+	case s.OnlyNames:
+		return true
+	case s.MayMatch(text), strings.Contains(text, "\x00"): // ugrep decodes UTF-16
+		return false
+	case s.Syntax == Fixed:
+		return true
+	}
+	text = strings.ToLower(text)
+	return !slices.ContainsFunc(s.Patterns, func(pattern Word) bool {
+		alternatives := strings.Split(strings.NewReplacer(`\|`, "|", "\n", "|").Replace(pattern.Text), "|")
+		return strings.Contains(pattern.Text, "(?") || slices.ContainsFunc(alternatives, func(part string) bool {
+			return strings.Contains(text, strings.ToLower(plainStart(part)))
+		})
+	})
+}
+
+// plainStart is text that every match of a pattern with no alternatives holds, in any syntax.
+func plainStart(pattern string) string {
+	pattern = strings.TrimPrefix(strings.TrimPrefix(pattern, "^"), `\b`)
+	end := strings.IndexFunc(pattern, func(r rune) bool { return r > '~' || strings.ContainsRune(`\.[]()^$*+?{}`, r) })
+	if end < 0 {
+		return pattern
+	}
+	return pattern[:max(0, end-1)] // what follows may make the last character optional
+}
+
+// MayMatch is false when the search finds nothing in a text, as Go reads its patterns. Nil finds everything.
 func (s *Search) MayMatch(text string) bool {
 	if s == nil || s.AnyLine || len(s.Patterns) == 0 || text == Hole {
 		return true

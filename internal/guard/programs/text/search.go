@@ -21,7 +21,7 @@ func describeGrep(c *table.Call) {
 	paths, search := c.PatternAndPaths(), c.Search(syntax)
 	if !c.Has("-r -R -d") {
 		c.Searches(search, paths, nil)
-		looksIntoFolders(c, paths)
+		looksIntoFolders(c, search, paths)
 		if len(paths) == 0 && c.HasOnly(grepChoosing) {
 			passLines(c)
 		}
@@ -41,20 +41,22 @@ func describeGrep(c *table.Call) {
 			}
 		}
 	} else if !c.Has("--include") {
-		only.ExceptFiles = certainTexts(c.Values("--exclude"))
+		only.ExceptFiles = plainExclusions(c.Values("--exclude"))
 	}
-	only.ExceptDirs = certainTexts(c.Values("--exclude-dir"))
+	only.ExceptDirs = plainExclusions(c.Values("--exclude-dir"))
 	c.Searches(search, behaviour.OrNoneFound(paths), only)
 	printsNames(c, search, paths, only)
 }
 
 // looksIntoFolders is for ugrep, which some agents run in place of grep. It searches the files in a folder that it is
 // given, even without -r.
-func looksIntoFolders(c *table.Call, paths []model.Word) {
+func looksIntoFolders(c *table.Call, search *model.Search, paths []model.Word) {
 	for _, dir := range paths {
 		if dir.Known() && c.Kind(dir) == model.Dir {
+			// Other greps print nothing from it, so a secret there only costs the proof.
 			c.Add(model.Effect{
 				Kind: model.Read, Target: dir, Recursive: true, Measures: true, Only: &model.Selection{MaxDepth: 1},
+				Search: search,
 			})
 		}
 	}
@@ -63,8 +65,11 @@ func looksIntoFolders(c *table.Call, paths []model.Word) {
 	}
 }
 
-func certainTexts(words []model.Word) []string {
-	return behaviour.WordTexts(slices.DeleteFunc(words, func(w model.Word) bool { return !w.Certain() }))
+// plainExclusions is the patterns that every grep reads alike. To ugrep, **env and [[:punct:]]env do not match .env.
+func plainExclusions(patterns []model.Word) []string {
+	return behaviour.WordTexts(slices.DeleteFunc(patterns, func(w model.Word) bool {
+		return !w.Certain() || strings.Contains(w.Text, "**") || strings.Contains(w.Text, "[")
+	}))
 }
 
 // printsNames says which files a search under -l can name: those that it was given by another search, or those below

@@ -37,7 +37,7 @@ var Tools = []table.Program{
 			"find src -name '*.py' | xargs grep -l x | xargs grep y", "grep -rl x src | xargs wc -l",
 		},
 		Quiet: []string{
-
+			"grep --include='**/.env' TOKEN src",
 			"grep -r --context 3 src README.md", "find src | grep -n x | xargs cat", "grep -e\"$X\" README.md",
 			"grep -r TOKEN .", "grep -r TOKEN ~", "grep -d recurse TOKEN ~/.config", `grep "$PATTERN" README.md`,
 			"grep -r TOKEN ..", "find src -name '*.c' -print0 | xargs -0 grep -r TOKEN",
@@ -46,7 +46,8 @@ var Tools = []table.Program{
 		},
 		Asks: []string{
 			"grep TOKEN .env", "grep -r KEY ~/.ssh", "grep -f .env README.md", "grep -e x ~/.aws/credentials",
-			"grep -r --include=.env TOKEN .",
+			"grep -r --include=.env TOKEN .", "grep -r --exclude='**env' placeholder .",
+			"grep -r --exclude='[[:punct:]]env' placeholder .",
 		},
 	},
 	{

@@ -39,5 +39,8 @@ func doubtsUgrepSpellings(c *table.Call) {
 			given.Is("--include") && strings.HasSuffix(pattern.Text, "/") {
 			doubt(pattern)
 		}
+		if given.Is("--include --exclude --exclude-dir") && strings.Contains(pattern.Text, "/") && !c.Has("-r -R") {
+			doubt(pattern) // a slash turns -r on
+		}
 	}
 }

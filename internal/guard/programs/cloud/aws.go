@@ -13,11 +13,13 @@ import (
 // readsAWSValues is for values that aws takes from a file or a URL.
 func readsAWSValues(c *table.Call) {
 	for _, arg := range c.Args {
-		scheme, file, found := strings.Cut(arg.Text, "://")
-		if found && strings.HasSuffix(strings.TrimSuffix(scheme, "b"), "file") {
-			c.One(model.Read, arg.With(file))
+		// The shorthand Key@=file://PATH may stand anywhere in a value.
+		for _, scheme := range [...]string{"file://", "fileb://"} {
+			if _, file, found := strings.Cut(arg.Text, scheme); found {
+				c.One(model.Read, arg.With(file))
+			}
 		}
-		if found && scheme != "s3" || !found && !arg.Known() {
+		if strings.Contains(strings.TrimPrefix(arg.Text, "s3://"), "://") || !arg.Known() {
 			c.Unproven("may take a value from elsewhere")
 		}
 	}

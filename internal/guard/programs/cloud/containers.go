@@ -110,15 +110,17 @@ var Containers = []table.Program{
 			}},
 			{Names: "info diff top"},
 			{
-				Names:    "network context",
-				Commands: []table.Program{{Names: "ls list show", Does: table.Fetches, Options: dockerListing}},
+				Names: "network context",
+				Commands: []table.Program{
+					{Names: "ls list show", Does: table.Fetches, Options: dockerListing, Describe: checksColumns},
+				},
 			},
 			{Names: "image", Commands: []table.Program{
 				containerList, containerStop,
 				{Names: "prune", Options: "-a,--all -f,--force --filter=", Describe: describeImagePrune},
 			}},
 			{Names: "volume", Commands: []table.Program{
-				{Names: "ls list", Does: table.Fetches, Options: dockerListing},
+				{Names: "ls list", Does: table.Fetches, Options: dockerListing, Describe: checksColumns},
 				{
 					Names: "rm remove prune",
 					Does:  table.Destroys,
@@ -158,6 +160,7 @@ var Containers = []table.Program{
 		Proven:   []string{"docker compose ps", "docker compose -f compose.dev.yml logs -f --tail=20 web"},
 		Quiet: []string{
 			"docker compose -f github.com/acme/shop ps", "docker ps --format raw",
+			"docker volume ls --format '{{.Labels}}'", "docker network ls --format json",
 			"docker compose -f - ps", "docker compose -f https://example.com/a.git ps",
 			"docker compose down", "docker-compose up -d --build", "docker compose down -v --dry-run",
 			"docker compose config", "docker compose exec web pytest",
@@ -288,11 +291,15 @@ func describeImagePrune(c *table.Call) {
 	}
 }
 
-func describeContainerList(c *table.Call) {
-	// A container's command line and labels may hold credentials.
+// checksColumns keeps command lines and labels out of a listing, since they may hold credentials.
+func checksColumns(c *table.Call) {
 	if c.Has("--no-trunc") || !plainListing(c.OptionText("--format")) {
 		c.Unproven("may print whole command lines and labels")
 	}
+}
+
+func describeContainerList(c *table.Call) {
+	checksColumns(c)
 	if !c.Has("-f -l -n") && len(c.Operands) == 0 {
 		c.ListsEverything()
 	}
@@ -301,7 +308,7 @@ func describeContainerList(c *table.Call) {
 // plainListing reports whether a format for a listing only picks columns that say what runs, and where.
 func plainListing(format string) bool {
 	const columns = ".ID .Names .Name .Image .Status .State .Ports .Repository .Tag .Size .CreatedAt .RunningFor " +
-		".CreatedSince .Service .Health"
+		".CreatedSince .Service .Health .Driver .Scope"
 	for _, action := range strings.Split(format, "{{")[1:] {
 		column, _, _ := strings.Cut(action, "}}")
 		if !model.In(columns, strings.TrimSpace(column)) {

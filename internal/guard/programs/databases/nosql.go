@@ -16,16 +16,17 @@ import (
 var Stores = []table.Program{
 	{
 		Names: "redis-cli valkey-cli keydb-cli", Does: table.Harmless, Style: options.InOrder, Describe: describeRedis,
-		Options: "[c23e] -h= -p= -n= -a,--pass= --user= -u= -r= -i= --raw --no-raw --csv --json --tls " +
-			"--no-auth-warning --scan --pattern= --count= --bigkeys " +
-			"--memkeys -v,--version !-s= !--rdb> !--eval< !--cacert= !--cert= !--key= !--cluster=",
+		Options: "[c23e] -h= -p= -n= -a,--pass= --user= !-u= -r= -i= --raw --no-raw --csv --json --tls " +
+			"--no-auth-warning !--scan --pattern= --count= !--bigkeys " +
+			"!--memkeys -v,--version !-s= !--rdb> !--eval< !--cacert= !--cert= !--key= !--cluster=",
 		Proven: []string{
-			"redis-cli -n 2 ttl flushall", "redis-cli info memory",
+			"redis-cli -n 2 ttl flushall", "redis-cli -p 6380 info memory",
 		},
 		Quiet: []string{
 			"redis-cli get a", "redis-cli set a 1", "redis-cli del a", "redis-cli -h example.com ping",
 			"redis-cli config get maxmemory",
-			"redis-cli -x get",
+			"redis-cli -x get", "redis-cli -u redis://localhost/@example.com ping", "redis-cli --scan ping",
+			"redis-cli -p 11211 ping flush_all",
 		},
 		Asks: []string{
 			"redis-cli -n 2 flushall", "echo FLUSHDB | redis-cli", `redis-cli eval "redis.call('flushdb')" 0`,
@@ -83,6 +84,9 @@ func describeRedis(c *table.Call) {
 	command := c.Operands
 	c.Operands = nil // they name no server
 	staysOnThisMachine(c)
+	if port, given := c.Value("-p"); given && !model.MustMatch("63??", port.Text) {
+		c.Unproven("may reach another kind of server, which takes each argument for a command")
+	}
 	if len(command) > 0 {
 		redisCommand(c, command)
 		return

@@ -36,7 +36,7 @@ var SQL = []table.Program{
 			"psql 'host=example.com' -c 'SELECT 1'", "psql -c 'SELECT purge()'",
 			"psql 'postgres://localhost#@example.com/app' -l",
 			"psql -c 'DELETE FROM users WHERE id = 7'", "psql -c 'DROP INDEX i'", "psql -c 'EXPLAIN DELETE FROM users'",
-			"psql -P pager=always -l",
+			"psql -P pager=always -l", "psql -c '\\echo a\n-- `touch a`'",
 		},
 		Asks: []string{
 			`psql "$DATABASE_URL" -c 'DROP TABLE users'`, "echo 'truncate users' | psql", `psql -c '\! rm -r notes'`,
@@ -50,7 +50,7 @@ var SQL = []table.Program{
 			"--skip-column-names --silent --table " +
 			"--vertical --raw -V,--version !--init-command= !-S,--socket=",
 		Proven: []string{"mysql --version"},
-		Quiet:  []string{"mysql app < README.md", `mysql -e 'SELECT * FROM users LIMIT 1\G'`},
+		Quiet:  []string{"mysql app < README.md", "mysql -e '# x'", `mysql -e 'SELECT * FROM users LIMIT 1\G'`},
 		Asks: []string{
 			"mysql -e 'DROP DATABASE app'", "mysql -e 'system rm -r notes'",
 			"mysql --init-command='TRUNCATE t' -e 'SELECT 1'",
@@ -149,6 +149,11 @@ func describePsql(c *table.Call) {
 			c.Unproven("is given a setting that may make it do more")
 		}
 	}
+	for _, command := range c.Values("-c") {
+		if strings.HasPrefix(command.Text, `\`) && strings.Contains(strings.TrimSpace(command.Text), "\n") {
+			c.Unproven("takes all the lines of a -c for one command's arguments, and runs what is in backticks")
+		}
+	}
 	if c.Name != "psql" {
 		c.Unproven("has options of its own")
 	}
@@ -164,8 +169,8 @@ func describePsql(c *table.Call) {
 
 func describeMySQL(c *table.Call) {
 	staysOnThisMachine(c)
-	if len(c.Values("-e")) > 1 || c.Name == "mycli" {
-		c.Unproven("may read its SQL differently") // mysql joins the parts
+	if !c.Has("-V") || len(c.Args) > 1 || c.Name == "mycli" {
+		c.Unproven("may read its SQL differently")
 	}
 	s := sql.Session{Recorder: c.Recorder, Dialect: sql.MySQL}
 	s.Script(behaviour.Join(c.Values("--init-command")))

@@ -13,6 +13,8 @@ type Machine interface {
 	// Content is a file's text; it is one Hole when that cannot be had.
 	Content(path model.Word) model.Word
 	Variable(name string) model.Word
+	// SearchPath is the likely PATH. It may withhold a proof, and none may rest on it.
+	SearchPath() string
 	// Exported reports whether any of the space-separated variables is in the program's environment.
 	Exported(names string) bool
 	// InheritsCredential reports whether a variable may come with a credential as its value, whatever its name.

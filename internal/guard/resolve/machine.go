@@ -48,6 +48,8 @@ func (m *machine) getenv(name string) string {
 	return m.r.Getenv(name)
 }
 
+func (m *machine) SearchPath() string { return m.getenv("PATH") }
+
 func (m *machine) Exported(names string) bool {
 	return m.f.remote != "" ||
 		slices.ContainsFunc(strings.Fields(names), func(name string) bool { return m.r.exported(m.st, name) })

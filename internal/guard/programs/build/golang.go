@@ -34,6 +34,7 @@ var Go = []table.Program{
 		Names:   "go",
 		Style:   options.SingleDash | options.DashValues,
 		Options: "-C@",
+		Prepare: doubtsNewerToolchain,
 		Commands: []table.Program{
 			{Names: "test", Does: table.Builds, Options: goBuildOptions + goTestOptions, Describe: describeGoBuild},
 			{

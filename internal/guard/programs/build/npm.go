@@ -116,14 +116,15 @@ var packageCommands = []table.Program{
 // PackageManagers are npm and its kin, and the tools that run their scripts.
 var PackageManagers = []table.Program{
 	{
-		Names: "npm", Style: options.Anywhere, Queries: table.About + " -v", Commands: packageCommands,
+		Names: "npm", Style: options.Anywhere, Queries: "--version -v", Commands: packageCommands,
 		Shared: "-s,--silent --quiet --json --if-present --ignore-scripts --no-color --loglevel= -C,--prefix@ " +
 			"-w,--workspace= --workspaces,--ws --include-workspace-root",
 		Proven: []string{"npm -v", "npm ls --depth=0", "npm view react version --json", "npm audit"},
 		Quiet: []string{
 			"npm test", "npm run clean --silent", "npm ci", "npm i -g typescript", "npm publish --dry-run",
 			"npm run missing", "npm view github:a/b", "npm audit fix",
-			"npm owner ls react", "npm config get registry", "npm run",
+			"npm owner ls react", "npm config get registry", "npm run", "npm --help", "npm view", "npm view ''",
+			"npm view '@a/b c'",
 		},
 		Asks: []string{
 			"npm run tidy", "cd src && npm run-script tidy", "npm --prefix . run tidy", "npm run clean -- notes",
@@ -313,9 +314,13 @@ func describePack(c *table.Call) {
 // scripts.
 func describePackageQuery(c *table.Call) {
 	table.KnownOperands(c)
+	if model.In("view info show v", c.Command) && c.Operand(0) == "" {
+		c.Unproven("looks up the name in package.json, which may be any address")
+	}
 	for _, operand := range c.Operands {
 		name := operand.Text
-		isLocal := scan.StartsWithAny(name, ". ~") || scan.Mentions(strings.ToLower(name), "@. .tgz .tar")
+		isLocal := scan.StartsWithAny(name, ". ~") || scan.Mentions(strings.ToLower(name), "@. .tgz .tar") ||
+			!validIfScoped(name)
 		if strings.ContainsAny(name, ":#") || isLocal ||
 			strings.Count(name, "/") > strings.Count(name[:min(1, len(name))], "@") {
 			c.Unproven("is given " + operand.String() + ", which is not a name in the registry")
@@ -330,6 +335,15 @@ func describePackageQuery(c *table.Call) {
 	default:
 		c.Build()
 	}
+}
+
+// validIfScoped is false for an invalid @scope/name, which npm takes for a folder.
+func validIfScoped(spec string) bool {
+	scoped, isScoped := strings.CutPrefix(spec, "@")
+	name, _, _ := strings.Cut(scoped, "@")
+	scope, base, _ := strings.Cut(name, "/")
+	return !isScoped || scope != "" && !strings.HasPrefix(base, ".") &&
+		strings.Trim(scope+base, "abcdefghijklmnopqrstuvwxyz-_."+scan.Digits) == ""
 }
 
 func describeRegistryChange(c *table.Call) {

@@ -72,7 +72,7 @@ func TestInputThatMayNotArrive(t *testing.T) {
 func TestRecordsOfTheShell(t *testing.T) {
 	home := guardtest.New(t)
 	neverApproved(t, home, "echo $history", `echo "${aliases[@]}"`, "echo $functions", "TZ=:/etc/shadow date")
-	guardtest.Expect(t, home.Guard(0), "proven", "history=a; echo $history")
+	neverApproved(t, home, "history=a; echo $history") // it is read-only in zsh
 }
 
 // A call that is answered from an earlier one must not turn the output of several branches into one value.

@@ -38,6 +38,16 @@ const (
 		"NULLCMD READNULLCMD ZDOTDIR ARGV0 STTY OPTIND RANDOM SRANDOM SECONDS HISTCMD HISTSIZE HISTFILE UID EUID GID " +
 		"EGID USERNAME SHLVL TMOUT " +
 		"path cdpath fpath manpath module_path commands functions aliases galiases options argv status histchars watch"
+	// specialVariables do not simply hold what is assigned to them: the shell sets them itself, or acts on them.
+	specialVariables = "IFS MATCH MBEGIN MEND match mbegin mend FUNCNAME GROUPS DIRSTACK dirstack LINENO PPID ARGC " +
+		"PIPESTATUS pipestatus EPOCHSECONDS EPOCHREALTIME TTYIDLE TMPPREFIX HISTCHARS COMP_WORDBREAKS MANPATH " +
+		"MODULE_PATH MAILPATH mailpath FIGNORE fignore PSVAR psvar WATCH PROMPT PROMPT2 PROMPT3 PROMPT4 prompt " +
+		"signals parameters builtins modules reswords patchars keymaps widgets history historywords mapfile " +
+		"saliases nameddirs userdirs usergroups jobdirs jobstates jobtexts funcstack functrace funcfiletrace " +
+		"funcsourcetrace functions_source termcap terminfo KEYBOARD_HACK"
+	// integerVariables evaluate what is assigned to them as arithmetic, which can run code.
+	integerVariables = "COLUMNS LINES KEYTIMEOUT LISTMAX MAILCHECK SAVEHIST FUNCNEST ERRNO TRY_BLOCK_ERROR " +
+		"TRY_BLOCK_INTERRUPT LOGCHECK BAUD PERIOD DIRSTACKSIZE REPORTTIME REPORTMEMORY ZLE_RPROMPT_INDENT"
 )
 
 // Setting says what follows from setting a variable. Exported is whether programs will see it.
@@ -45,9 +55,15 @@ func Setting(setting model.Assignment, exported bool) behaviour.Behaviour {
 	c := behaviour.Recorder{}
 	name, value := setting.Name, setting.Value
 	tuning := model.Effect{Kind: model.Tune, Why: "sets a variable that a build obeys"}
+	runsNothing := value.Text == "" || model.In("cat true :", value.Text)
 	switch {
-	case model.In(commandVariables, name) && model.In("cat true :", value.Text),
-		model.In(commandVariables, name) && value.Text == "":
+	case model.In(specialVariables, name), scan.StartsWithAny(name, "zsh_ dis_"):
+		c.Unproven("sets " + name + ", which is special to the shell")
+	case model.In(integerVariables, name) && (!value.Certain() || strings.Trim(value.Text, scan.Digits) != ""):
+		c.Unproven("sets " + name + ", whose value zsh evaluates as arithmetic")
+	case exported && value.Origin&model.Guessed != 0 && (!model.In(commandVariables, name) || runsNothing):
+		c.Unproven("sets " + model.Shorten(name) + " to a value that is not certain")
+	case model.In(commandVariables, name) && runsNothing:
 	case model.In(commandVariables, name):
 		c.Unproven("sets " + name + ", which programs run")
 		c.RunScript(value)

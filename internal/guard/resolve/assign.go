@@ -49,6 +49,7 @@ func (x *expander) assignNode(assign *syntax.Assign, export bool) {
 	var values []model.Word
 	switch old := x.st.binding(name); {
 	case assign.Array != nil:
+		x.doubt(assign, x.f, "makes an array, which shells change and expand differently")
 		values = x.arrayValues(assign)
 	case assign.Index != nil || old != nil && len(old.Values) > 1:
 		x.arithmetic(assign.Index)
@@ -92,7 +93,11 @@ func (x *expander) export(name string) {
 // declare follows export, local, declare, readonly and typeset.
 func (x *expander) declare(clause *syntax.DeclClause) {
 	variant, flags, named := clause.Variant.Value, "", false
-	for _, assign := range clause.Args {
+	for i, assign := range clause.Args {
+		if assign.Value != nil && (slices.ContainsFunc(assign.Value.Parts, hasBrace) ||
+			i > 0 && usesAny(parse.Source(x.f.source, assign.Value), clause.Args[:i])) {
+			x.doubt(assign, x.f, "is expanded like an argument, before any of the variables is set")
+		}
 		if assign.Name == nil {
 			for _, word := range x.words([]*syntax.Word{assign.Value}) {
 				if word.Known() && strings.IndexAny(word.Text, "-+") == 0 {
@@ -107,7 +112,7 @@ func (x *expander) declare(clause *syntax.DeclClause) {
 		named = true
 		x.declareOne(assign, variant, flags)
 	}
-	if !named || strings.Trim(flags, "ax") != "" || variant != "export" {
+	if !named || flags != "" || variant != "export" {
 		// Outside a function, in another shell, or on a read-only name, it may fail and leave the old value.
 		x.doubt(clause, x.f, "declares or lists variables")
 	}
@@ -115,6 +120,13 @@ func (x *expander) declare(clause *syntax.DeclClause) {
 		x.command.Pieces[len(x.command.Pieces)-1].ListsEnvironment = !strings.ContainsAny(flags, "fF")
 		x.f.output.write(&model.Stream{Word: model.UnknownWord(model.FromSecret)})
 	}
+}
+
+// usesAny reports whether the text of a value may expand a variable that one of the assignments sets.
+func usesAny(value string, assigns []*syntax.Assign) bool {
+	return strings.ContainsAny(value, "$`") && slices.ContainsFunc(assigns, func(assign *syntax.Assign) bool {
+		return assign.Name == nil || strings.Contains(value, assign.Name.Value)
+	})
 }
 
 func (x *expander) declareOne(assign *syntax.Assign, variant, flags string) {

@@ -36,10 +36,18 @@ func (x *expander) braces(word *syntax.Word, b *builder) [][]syntax.WordPart {
 			strings.Contains(raw, "{}") && len(raw) > 2 || strings.Contains(raw, "{,") || strings.Contains(raw, ",}") ||
 			strings.Contains(raw, ",,") ||
 			strings.Count(raw, "{") != strings.Count(raw, "}") || strings.Contains(raw, "{{") ||
+			b.word.Origin == 0 && hasRange(raw) ||
 			b.word.Origin != 0 && strings.Contains(raw, "$")) {
 		x.doubt(word, x.f, "has braces that shells expand differently")
 	}
 	return all
+}
+
+// hasRange reports whether two dots stand in braces. zsh counts between any two characters, or variables.
+func hasRange(raw string) bool {
+	_, inside, _ := strings.Cut(raw, "{")
+	inside, _, _ = strings.Cut(inside, "}")
+	return strings.Contains(inside, "..")
 }
 
 func hasBrace(part syntax.WordPart) bool {

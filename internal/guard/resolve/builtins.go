@@ -186,6 +186,9 @@ func (x *expander) jump(piece *model.Piece, node syntax.Node) outcome {
 	for _, arg := range piece.Argv[1:] {
 		x.evaluate(arg, node, 0) // zsh evaluates the status
 	}
+	if args := piece.Argv[1:]; len(args) > 1 || len(args) == 1 && args[0].Splits {
+		unproven(piece, "may only complain of its arguments, and let the next command run")
+	}
 	name := piece.Argv[0].Text
 	if name == "exit" {
 		return outcome{}
@@ -244,7 +247,12 @@ func (x *expander) read(piece *model.Piece, node syntax.Node) {
 	case at < 0:
 		x.checkSplit(node, value)
 	}
+	notFound := func(word model.Word) bool { return word.Found == nil }
 	for _, name := range names {
+		if old := x.st.binding(name.Text); value.Found != nil && old != nil &&
+			slices.ContainsFunc(old.Values, notFound) {
+			unproven(piece, "leaves the old value if it fails")
+		}
 		if x.variableName(name, node) {
 			x.assign(node, model.Assignment{Name: name.Text, Value: value})
 		}
@@ -304,6 +312,7 @@ func (x *expander) setBuiltin(piece *model.Piece) {
 			if flag != "--" && !args[0].Certain() {
 				unproven(piece, "is given arguments that may be options")
 			}
+			checkPositions(piece, args)
 			x.st = x.set(x.st, vars.Positional, dropDashes(args)...)
 			return
 		}
@@ -312,8 +321,8 @@ func (x *expander) setBuiltin(piece *model.Piece) {
 		if strings.HasSuffix(flag, "o") && len(args) > 0 {
 			letters, name, args = letters[:len(letters)-1], args[0].Text, args[1:]
 		}
-		if strings.Trim(letters, "euxv") != "" || flag == "-" ||
-			name != "" && !model.In("pipefail errexit nounset xtrace", name) {
+		if strings.Trim(letters, "euxv") != "" || len(flag) == 1 ||
+			strings.HasSuffix(flag, "o") && !model.In("pipefail errexit nounset xtrace", name) {
 			unproven(piece, "changes how the shell reads commands")
 		}
 		if flag[0] == '-' && (strings.Contains(letters, "x") || name == "xtrace") {

@@ -23,6 +23,9 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 	if outer.via == "" && slices.ContainsFunc(redirects, redirectionMayFail) && x.changesShell(argv) {
 		r.doubt(call, outer, "does not run if its redirection fails, and the shell then stays as it was")
 	}
+	if len(argv) == 0 && len(call.Assigns) > 0 && slices.ContainsFunc(redirects, isInput) {
+		r.doubt(call, outer, "assigns before its redirection in some shells, and after it in others")
+	}
 	if len(argv) == 0 {
 		for _, assign := range call.Assigns {
 			x.assignNode(assign, false)
@@ -48,6 +51,9 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 	if len(env) == 0 {
 		return result
 	}
+	if model.In(": set shift exit return break continue", argv[0].Text) {
+		unproven(piece, "keeps the variables that are set before it, in a plain sh")
+	}
 	names := make([]string, len(env))
 	for i, setting := range env {
 		names[i] = setting.Name
@@ -59,9 +65,10 @@ func (r *resolver) simple(call *syntax.CallExpr, redirects []*syntax.Redirect, o
 	return r.restored(result, before, names)
 }
 
-// changesShell reports whether a command may give the shell another folder, or a variable another known value.
+// changesShell reports whether a command may give the shell another folder, a variable another known value, or the text
+// another course.
 func (x *expander) changesShell(argv []model.Word) bool {
-	return len(argv) == 0 || model.In("cd pushd popd set shift", argv[0].Text) ||
+	return len(argv) == 0 || model.In("cd pushd popd set shift exit return break continue", argv[0].Text) ||
 		x.st.binding(vars.FunctionPrefix+argv[0].Text) != nil
 }
 
@@ -121,6 +128,12 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 	}
 	piece.Listed, piece.ListsEnvironment = does.Listed, does.ListsEnvironment
 	r.noteLooks(piece)
+	if slices.ContainsFunc(piece.Argv, isGuess) && !model.In("echo printf test [", piece.Program()) {
+		unproven(piece, "is given a word that depends on the shell, or on whether a command fails")
+	}
+	if f.sharesInput && f.via == "" && isForeseen(f.input) && mayReadInput(piece, does.Effects) {
+		unproven(piece, "shares its input with other commands, and any of them may get only a part of it")
+	}
 	if r.Targets != nil {
 		here := &machine{r, f, st}
 		r.Targets.Visit(piece, &does, here, here.getenv)
@@ -137,6 +150,20 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 		return outcome{ok: succeeded.only()}
 	}
 	return outcome{succeeded.only(), st.only()}
+}
+
+// isForeseen reports whether anything is known of a stream, on which a proof could rest.
+func isForeseen(input *model.Stream) bool {
+	return input != nil && (input.Found != nil || input.File != "" || strings.Trim(input.Text, model.Hole+"\n") != "")
+}
+
+// mayReadInput is false for a program that has no input, or that is given files in its place.
+func mayReadInput(piece *model.Piece, effects []model.Effect) bool {
+	isRead := func(effect model.Effect) bool { return effect.Kind == model.Read }
+	namesInput := func(word model.Word) bool { return word.Text == "-" || strings.Contains(word.Text, "/dev/") }
+	return !model.In("echo printf test [ true false : basename dirname ls stat du realpath readlink",
+		piece.Program()) &&
+		(!slices.ContainsFunc(effects, isRead) || slices.ContainsFunc(piece.Argv, namesInput))
 }
 
 // isSourceOrData is true for a file that a compiler is given, as in $(CC) ../lib/util.c, and that no shell is meant to
@@ -186,6 +213,7 @@ func (r *resolver) run(run *behaviour.Run, parent *model.Piece, outer *frame, st
 	}
 	f := *outer
 	f.parent, f.call, f.tested, f.looping = parent, nil, false, false
+	f.sharesInput = f.sharesInput || run.Script != nil || parent.Program() == "find"
 	if run.NoInput {
 		f.input = nil
 	}
@@ -247,6 +275,7 @@ func (r *resolver) startState(run *behaviour.Run, st *state, f *frame) *state {
 func (r *resolver) shell(run *behaviour.Run, parent *model.Piece, f *frame, st *state) {
 	r.spend(len(run.Script.Text) * r.nesting / 32) // each level reads all of it again
 	args := run.Args
+	checkPositions(parent, args)
 	if len(args) > 0 {
 		name := element(args, 0)
 		st = r.set(r.set(st, "0", name...), "BASH_SOURCE", name...)
@@ -262,6 +291,17 @@ func (r *resolver) shell(run *behaviour.Run, parent *model.Piece, f *frame, st *
 	r.code(run.Script, parent, f, st.only())
 	r.jumps = jumps
 }
+
+// checkPositions is for words that become $1, $2 and so on. Their number and order must be the same in every shell.
+func checkPositions(piece *model.Piece, args []model.Word) {
+	if slices.ContainsFunc(args, mayMove) {
+		unproven(piece, "is given words whose number or order depends on the shell or the locale")
+	}
+}
+
+func mayMove(word model.Word) bool { return isMatch(word) || isGuess(word) }
+
+func isGuess(word model.Word) bool { return word.Origin&model.Guessed != 0 }
 
 // beyondPOSIX reports whether code may hold syntax that dash would split or expand differently.
 func beyondPOSIX(code string) bool {

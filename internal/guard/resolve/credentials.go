@@ -23,7 +23,7 @@ func (x *expander) checkCredential(exp *syntax.ParamExp, values []model.Word) {
 	if exp.Param != nil && exp.Param.Value == "_" {
 		x.doubt(exp, x.f, "repeats an earlier argument, which may be a credential")
 	}
-	if exp.Param != nil && model.In(shellRecords, exp.Param.Value) && x.st.binding(exp.Param.Value) == nil {
+	if exp.Param != nil && model.In(shellRecords, exp.Param.Value) {
 		x.doubt(exp, x.f, "is one of the shell's own records, which may hold a credential")
 	}
 	if exp != x.testedForPresence && slices.ContainsFunc(values, isCredential) {

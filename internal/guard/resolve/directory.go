@@ -59,7 +59,7 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 	if name != "cd" || len(operands) > 0 && operands[0].Text == "-" {
 		x.f.output.write(&model.Stream{Word: model.UnknownWord(0)})
 	}
-	if target.Origin&model.Guessed != 0 {
+	if mayMove(target) {
 		unproven(piece, "goes to a directory that is not certain")
 	}
 	d := x.diskFor(x.f.remote)
@@ -71,10 +71,23 @@ func (x *expander) changeDir(piece *model.Piece) outcome {
 		strings.Contains(target.Text, "..") && d.Kind(d.Real("/", moved.dir, true)) != model.Dir {
 		moved.dir = physical
 	}
+	if d.Real("/", disk.Absolute(st.dir, target.Text), true) != physical && flags != "P" && target.Known() {
+		unproven(piece, "backs out of a link, which shells do differently")
+	}
+	// A plain sh has no pushd, and a new shell may have another $PWD or $OLDPWD than the one that started it.
+	goesBack := strings.Contains(target.Text, "..") || len(operands) > 0 && operands[0].Text == "-"
+	if x.f.parent != nil && x.f.via == "" && (name != "cd" || goesBack) {
+		unproven(piece, "depends on what the new shell knows of earlier folders")
+	}
 	isShut := d.Facts().Kind(physical) == model.Dir && d.Facts().Kind(physical+"/.") != model.Dir // to this user
 	exists := d.Kind(physical) == model.Dir && !isShut && !d.Vacated(moved.dir) &&
 		backsOutOfFolders(d, st.dir, target.Text)
-	if exists || x.st.option(vars.OptionErrexit) && !x.f.tested || x.f.via != "" {
+	switch {
+	case exists || x.f.via != "":
+		return outcome{ok: moved.only()}
+	case x.st.option(vars.OptionErrexit) && !x.f.tested:
+		// An agent may run the whole text as `eval TEXT && …`, where set -e does nothing.
+		unproven(piece, "may fail, and set -e may not stop what follows")
 		return outcome{ok: moved.only()}
 	}
 	return outcome{moved.only(), x.st.only()}

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -59,9 +60,13 @@ func (r *resolver) stmt(stmt *syntax.Stmt, f *frame, in states) outcome {
 	if stmt.Background && f.input != nil {
 		r.doubt(stmt, f, "runs in the background, where only some shells pass its input on")
 	}
+	if stmt.Background && strings.HasPrefix(f.source[min(int(stmt.Semicolon.Offset()), len(f.source)):], "&!") {
+		r.doubt(stmt, f, "ends in &!, which is one operator in zsh")
+	}
 	if stmt.Background || stmt.Negated {
 		inner := *f
 		inner.forked, inner.tested = f.forked || stmt.Background, true
+		inner.looping = f.looping && (f.via != "" || !stmt.Background)
 		f = &inner
 	}
 	var result outcome
@@ -90,6 +95,7 @@ func (r *resolver) redirected(stmt *syntax.Stmt, f *frame, in states) outcome {
 	for _, st := range in {
 		x := expander{resolver: r, f: f, st: st}
 		inner, written := x.redirect(stmt.Redirs)
+		inner.sharesInput = true
 		if stmt.Cmd == nil && slices.ContainsFunc(stmt.Redirs, isInput) {
 			r.doubt(stmt, f, "is a redirection alone, for which zsh runs a pager")
 			inner.output.write(inner.input)
@@ -118,6 +124,9 @@ func (r *resolver) compound(cmd syntax.Command, f *frame, in states) outcome {
 	case *syntax.TimeClause:
 		if cmd.Stmt == nil {
 			return both(in)
+		}
+		if cmd.PosixFormat {
+			r.doubt(cmd, f, "has -p, which zsh takes for the command")
 		}
 		return r.stmt(cmd.Stmt, f, in)
 	case *syntax.CoprocClause:
@@ -163,6 +172,11 @@ func (x *expander) clause(cmd syntax.Command) outcome {
 
 func (r *resolver) subshell(stmts []*syntax.Stmt, f *frame, in states) outcome {
 	jumps := r.jumps
+	if f.looping && f.via == "" { // in bash, a break in a subshell only complains
+		inner := *f
+		inner.looping = false
+		f = &inner
+	}
 	r.list(stmts, f, in)
 	r.jumps = jumps
 	return both(in)
@@ -199,6 +213,9 @@ func (r *resolver) binary(cmd *syntax.BinaryCmd, f *frame, in states) outcome {
 	if !alwaysRuns(cmd.X) || cmd.Op == syntax.PipeAll {
 		pipe.reader.input.Origin |= model.Guessed
 	}
+	pipe.reader.looping = f.looping && f.via != ""
+	_, isCall := cmd.Y.Cmd.(*syntax.CallExpr)
+	pipe.reader.sharesInput = !isCall
 	// zsh runs the last part of a pipeline in the shell itself, and bash does not.
 	return both(r.union(in, r.after(r.stmt(cmd.Y, &pipe.reader, in))))
 }
@@ -242,7 +259,8 @@ func (x *expander) caseClause(clause *syntax.CaseClause) outcome {
 			pattern := x.pattern(word)
 			decided := x.f.via != "" && subject.Certain() && pattern.Certain()
 			possible = possible || !decided || model.MayMatch(pattern.Text, subject.Text)
-			certain = certain || pattern.Text == "*" || decided && model.MustMatch(pattern.Text, subject.Text)
+			certain = certain || pattern.Text == "*" && (word.Lit() == "*" || decided) ||
+				decided && model.MustMatch(pattern.Text, subject.Text)
 		}
 		reached := fallen
 		if possible && !matched {
@@ -251,6 +269,7 @@ func (x *expander) caseClause(clause *syntax.CaseClause) outcome {
 		branch := x.branch(item.Stmts, x.f, reached, x.st.only())
 		result, fallen = x.either(result, branch), nil
 		if item.Op != syntax.Break {
+			x.doubt(item, x.f, "goes on to later patterns")
 			fallen = x.after(branch)
 		}
 		matched = matched || certain && item.Op == syntax.Break

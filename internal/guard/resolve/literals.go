@@ -42,9 +42,7 @@ func (x *expander) singleQuoted(b *builder, part *syntax.SglQuoted, quoted bool)
 func (x *expander) literal(b *builder, lit *syntax.Lit, first, last bool) {
 	text := lit.Value
 	if first && len(text) > 1 && text[0] == '=' && strings.Trim(text, "=") != "" && text != "=~" ||
-		!last && strings.HasSuffix(text, "$") && !strings.HasSuffix(text, `\$`) ||
-		strings.Contains(text, "$=") || strings.Contains(text, "$~") || strings.Contains(text, "$^") ||
-		strings.Contains(text, "$+") {
+		!last && strings.HasSuffix(text, "$") && !strings.HasSuffix(text, `\$`) {
 		x.doubt(lit, x.f, "is an expansion in zsh")
 	}
 	if name, value, found := strings.Cut(text, "=~"); first && found && syntax.ValidName(name) {

@@ -32,8 +32,7 @@ func (r *resolver) noteLooks(piece *model.Piece) {
 		case !isLister || word.Text == "" || word.Commit:
 		case word.Text[0] != '-':
 			r.look(piece, word.Text)
-			if !word.Known() && word.Origin&model.Numeric == 0 &&
-				piece.Program() != "git" {
+			if !word.Known() && word.Origin&model.Numeric == 0 && piece.Program() != "git" {
 				r.look(piece, model.Hole) // what is not known may be ../..
 			}
 			if piece.Program() == "go" && !word.Splits {
@@ -70,12 +69,27 @@ func isMatch(word model.Word) bool { return word.Glob != "" }
 // noteMatches lists the matches of globs, whose names the shell has looked up.
 func (r *resolver) noteMatches(piece *model.Piece, words []model.Word) {
 	for _, word := range words {
+		checkGlob(piece, word)
 		switch {
 		case !isMatch(word):
 		case word.Known() || word.Found != nil:
 			r.look(piece, word.Text)
 		default:
 			r.look(piece, model.Hole)
+		}
+	}
+}
+
+// checkGlob is for the patterns that reach further in some shells: .* matches .. in dash and before bash 5.2, and in
+// zsh ***/ goes to any depth, through links too.
+func checkGlob(piece *model.Piece, word model.Word) {
+	if !isMatch(word) {
+		return
+	}
+	for name := range strings.SplitSeq(word.Glob, "/") {
+		if name == "***" || name != ".." && strings.HasPrefix(name, ".") && model.MayMatch(name, "..") {
+			unproven(piece, "has a pattern that matches more in some shells")
+			return
 		}
 	}
 }

@@ -2,6 +2,8 @@ package resolve
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -49,7 +51,7 @@ func (r *resolver) whileClause(clause *syntax.WhileClause, f *frame, in states) 
 func (x *expander) forClause(clause *syntax.ForClause) outcome {
 	r, f := x.resolver, looping(x.f)
 	if loop, ok := clause.Loop.(*syntax.CStyleLoop); ok {
-		x.arithmetic(loop.Init)
+		x.startCounter(loop.Init)
 		return both(r.repeat(x.st.only(), func(start states) states {
 			y := expander{resolver: r, f: f, st: r.merge(start)}
 			y.arithmetic(loop.Cond)
@@ -68,11 +70,58 @@ func (x *expander) forClause(clause *syntax.ForClause) outcome {
 			x.checkSplit(loop, item)
 		}
 	}
+	if !syntax.ValidName(loop.Name.Value) {
+		x.doubt(loop, f, "does not run, since that is no variable's name")
+	}
+	if clause.Select {
+		x.doubt(loop, f, "sets REPLY to what it reads")
+	}
 	if clause.Select || len(items) == 0 && f.via == "" {
 		items = append(slices.Clip(items), model.Word{Text: model.Hole, Splits: true})
 	}
 	x.settingOf(loop, model.Assignment{Name: loop.Name.Value, Value: model.UnknownWord(0)})
-	return both(r.iterate(loop.Name.Value, items, clause.Do, f, x.st.only()))
+	ends := r.iterate(loop.Name.Value, items, clause.Do, f, x.st.only())
+	if f.via != "" || !slices.ContainsFunc(items, mayMove) {
+		return both(ends)
+	}
+	// The order of a glob's matches, and even their number, depend on the shell and the locale. The state at the start
+	// covers every other order, as long as it knows nothing of what the loop changes.
+	if slices.ContainsFunc(ends, x.st.isOverwrittenIn) {
+		x.doubt(loop, f, "carries a value from round to round, in an order that depends on the shell and the locale")
+	}
+	return both(r.union(ends, x.st.only()))
+}
+
+// isOverwrittenIn reports whether a later state has another folder, or has changed a variable that st has set. A count
+// that stays a number is no change.
+func (st *state) isOverwrittenIn(later *state) bool {
+	isCount := func(b *vars.Binding) bool { return b != nil && len(b.Values) == 1 && vars.IsNumber(b.Values[0]) }
+	for was, is := range st.bindings.Differences(later.bindings) {
+		isKnown := was != nil && was.Name != vars.History && !strings.HasPrefix(was.Name, vars.AbsentPrefix) &&
+			slices.ContainsFunc(was.Values, func(value model.Word) bool { return value.Text != model.Hole })
+		if isKnown && (!isCount(was) || !isCount(is)) {
+			return true
+		}
+	}
+	return st.dir != later.dir
+}
+
+// startCounter follows the first part of for ((…)). The usual i=0 cannot fail, so it needs no earlier value.
+func (x *expander) startCounter(init syntax.ArithmExpr) {
+	if assignment, ok := init.(*syntax.BinaryArithm); ok && assignment.Op == syntax.Assgn {
+		name, isName := assignment.X.(*syntax.Word)
+		start, isWord := assignment.Y.(*syntax.Word)
+		if isName && isWord && syntax.ValidName(name.Lit()) && isDecimal(start.Lit()) {
+			x.assign(name, model.Assignment{Name: name.Lit(), Value: model.UnknownWord(model.Numeric)})
+			return
+		}
+	}
+	x.arithmetic(init)
+}
+
+func isDecimal(text string) bool {
+	number, err := strconv.Atoi(text)
+	return err == nil && strconv.Itoa(number) == text
 }
 
 func (r *resolver) iterate(name string, items []model.Word, body []*syntax.Stmt, f *frame, in states) states {

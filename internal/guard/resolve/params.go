@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,12 +23,12 @@ func (x *expander) parameter(b *builder, exp *syntax.ParamExp, quoted bool, foll
 	if exp.Param.Value == "IFS" && !quoted && !b.single {
 		x.mark(model.IFSExpanded, model.Shorten(b.word.Raw), x.f.pos(exp.Pos()), x.f)
 	}
-	if exp.Short && len(following) > 0 {
-		if lit, ok := following[0].(*syntax.Lit); ok && zshSuffix(lit.Value) || exp.Param.Value == "#" {
-			x.doubt(exp, x.f, "is followed by what zsh reads as a subscript or modifier")
-		}
-	}
+	x.checkSpelling(exp, following)
 	values, each := x.elements(exp)
+	hasDefault := exp.Exp != nil && exp.Exp.Op <= syntax.AssignUnsetOrNull
+	if len(values) == 0 && !each && !hasDefault && x.f.output != nil && x.f.via == "" {
+		x.doubt(exp, x.f, "is not set, so under set -u the command prints nothing")
+	}
 	if alternative, ok := x.alternative(exp, values, quoted); ok {
 		values, each = alternative, false
 	}
@@ -48,11 +49,6 @@ func (x *expander) parameter(b *builder, exp *syntax.ParamExp, quoted bool, foll
 		b.word.Splits = b.word.Splits || value.Splits
 		b.word.Glob = value.Glob
 	}
-}
-
-func zshSuffix(text string) bool {
-	return strings.HasPrefix(text, "[") ||
-		len(text) > 1 && text[0] == ':' && strings.IndexByte("aAcefFghlPqQrsStuwWx&", text[1]) >= 0
 }
 
 // elements is the values that a parameter selects. Each is true when they stay apart, as in "$@".
@@ -104,6 +100,8 @@ func (x *expander) elements(exp *syntax.ParamExp) (values []model.Word, each boo
 	return values[:min(1, len(values))], false
 }
 
+func isFound(word model.Word) bool { return word.Found != nil }
+
 func anySplits(words []model.Word) bool {
 	for _, word := range words {
 		if word.Splits {
@@ -141,6 +139,12 @@ func (x *expander) alternative(exp *syntax.ParamExp, values []model.Word, quoted
 	if !quoted && strings.Trim(word.Text, defaultIFS) == "" && strings.ContainsAny(word.Raw, `'"\`) {
 		x.doubt(exp, x.f, "may be an empty word, or none")
 	}
+	word.Origin |= value.Origin & model.Guessed // whether it is used is a guess too
+	isPartlyKnown := !value.Known() && strings.Trim(value.Text, model.Hole) != ""
+	if isPartlyKnown && op == ":-" &&
+		(value.Origin&model.FromSubstitution != 0 || slices.ContainsFunc(values, isFound)) {
+		x.doubt(exp, x.f, "takes the default if a command has printed nothing")
+	}
 	missing := len(values) == 0 || op[0] == ':' && value.Text == ""
 	result := []model.Word{word}
 	switch kind := op[len(op)-1]; {
@@ -150,12 +154,15 @@ func (x *expander) alternative(exp *syntax.ParamExp, values []model.Word, quoted
 		result[0] = model.UnknownWord(word.Origin &^ model.Numeric)
 	case !value.Known():
 		result[0] = model.UnknownWord((value.Origin | word.Origin) &^ model.Numeric)
-	case kind == '+' && missing:
+	case kind == '+' && missing && value.Certain():
 		result = nil
+	case kind == '+' && missing:
+		result[0] = value
 	case kind != '+' && !missing:
 		return nil, false
 	}
 	if op[len(op)-1] == '=' {
+		x.doubt(exp, x.f, "assigns in an expansion, which may be skipped or made in another process")
 		x.assign(exp, model.Assignment{Name: exp.Param.Value, Value: result[0]})
 	}
 	return result, true
@@ -169,6 +176,7 @@ func (x *expander) operate(exp *syntax.ParamExp, values []model.Word) []model.Wo
 	case exp.Length:
 		return []model.Word{model.UnknownWord(model.Numeric)}
 	case exp.Slice != nil:
+		x.checkLaterLines(exp)
 		x.arithmetic(exp.Slice.Offset)
 		x.arithmetic(exp.Slice.Length)
 		if word, ok := exp.Slice.Offset.(*syntax.Word); ok && strings.Trim(word.Lit(), "0123456789") != "" {
@@ -186,9 +194,15 @@ func (x *expander) operate(exp *syntax.ParamExp, values []model.Word) []model.Wo
 		}
 	default:
 		operands = []model.Word{x.pattern(exp.Exp.Word)}
+		if exp.Exp.Op >= syntax.UpperFirst && exp.Exp.Op <= syntax.LowerAll {
+			x.doubt(exp, x.f, "changes case, which fails in zsh and in older versions of bash")
+		}
 		change = x.trimmer(exp.Exp.Op, operands[0].Text)
 	}
 	operand := behaviour.Join(operands)
+	if len(operands) > 0 && strings.ContainsAny(operands[0].Text, "(|<") {
+		operand.Origin |= model.Guessed // these are wildcards in zsh
+	}
 	changed := make([]model.Word, len(values))
 	for i, value := range values {
 		changed[i] = model.Word{

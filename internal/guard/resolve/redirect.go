@@ -33,8 +33,11 @@ func isInput(redirect *syntax.Redirect) bool {
 
 func redirectionMayFail(redirection *syntax.Redirect) bool {
 	switch redirection.Op {
-	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
-		return false
+	case syntax.Hdoc, syntax.DashHdoc:
+		return redirection.Hdoc != nil && redirection.Hdoc.Lit() == "" // an expansion can fail
+	case syntax.WordHdoc:
+		_, isPlain := plainText(redirection.Word)
+		return !isPlain
 	case syntax.DplOut:
 		return !model.In("1 2", redirection.Word.Lit())
 	default:
@@ -70,7 +73,7 @@ func (x *expander) redirect(redirects []*syntax.Redirect) (*frame, written) {
 			if f.input != nil {
 				input.Origin |= model.Guessed | f.input.Origin&model.Taint
 			}
-			f.input = input
+			f.input, f.sharesInput = input, false
 		}
 	}
 	return &f, files
@@ -118,6 +121,10 @@ func (x *expander) redirectInput(redirect *syntax.Redirect, onOutput bool) *mode
 			x.redirection(redirect, model.Effect{Kind: model.Edit, Target: target})
 		}
 		piece := x.redirection(redirect, model.Effect{Kind: model.Read, Target: target})
+		checkGlob(piece, target)
+		if strings.Contains(target.Raw, "-") && strings.Trim(target.Raw, "-0123456789") == "" {
+			unproven(piece, "may be a range of numbers in zsh, as in name<1-9>")
+		}
 		if x.diskFor(x.f.remote).Kind(piece.Effects[0].Path) == model.Dir {
 			unproven(piece, "opens a folder, whose files can then be reached under another name")
 		}
@@ -141,9 +148,13 @@ func (x *expander) heredoc(redirect *syntax.Redirect) model.Word {
 		b := &builder{single: true, started: true}
 		x.noteProseBackticks(redirect.Hdoc.Parts)
 		for i, part := range redirect.Hdoc.Parts {
-			if lit, ok := part.(*syntax.Lit); ok {
-				b.add(parse.Unescape(lit.Value, "$`\\"), true)
-			} else {
+			switch part := part.(type) {
+			case *syntax.Lit:
+				x.checkDollars(part)
+				b.add(parse.Unescape(part.Value, "$`\\"), true)
+			case *syntax.ParamExp:
+				x.parameter(b, part, true, redirect.Hdoc.Parts[i+1:])
+			default:
 				x.parts(b, redirect.Hdoc.Parts[i:i+1], true)
 			}
 		}
@@ -162,6 +173,9 @@ func (x *expander) heredoc(redirect *syntax.Redirect) model.Word {
 
 func (x *expander) redirectOutput(redirect *syntax.Redirect, stdout bool, f *frame, files *written) {
 	for _, target := range x.targets(redirect) {
+		if isGuess(target) {
+			x.doubt(redirect, x.f, "writes to a file that depends on the shell, or on whether a command fails")
+		}
 		if redirect.Op == syntax.DplOut && target.Text != "" && strings.Trim(target.Text, "0123456789-") == "" {
 			if !model.In("1 2", target.Text) {
 				x.doubt(redirect, x.f, "closes a descriptor, or writes to one that was opened elsewhere")

@@ -84,6 +84,8 @@ type frame struct {
 	looping  bool
 	computed bool // some of the source is not known
 	call     *activation
+
+	sharesInput bool // several commands may read from the one input
 }
 
 // Text resolves a shell command.

@@ -65,7 +65,7 @@ func (r *resolver) set(st *state, name string, values ...model.Word) *state {
 // values is a variable's elements: none when it is unset, and one unknown word when nothing is known of it.
 func (r *resolver) values(st *state, name string, f *frame) []model.Word {
 	r.touch(name)
-	if b := st.binding(name); b != nil {
+	if b := st.binding(name); b != nil && name != "_" { // each command sets $_ anew
 		return b.Values
 	}
 	value, known := r.known(name)

@@ -15,6 +15,7 @@ import (
 func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word {
 	f, output := *x.f, &sink{}
 	f.output, f.tested = output, true // bash turns set -e off in there
+	f.sharesInput = true
 	raw := parse.Source(f.source, subst)
 	switch {
 	case subst.TempFile || subst.ReplyVar:
@@ -35,6 +36,9 @@ func (x *expander) substitution(subst *syntax.CmdSubst, quoted bool) model.Word 
 	value := output.stream().Word
 	value.Origin = value.Origin&^model.Numeric | model.FromSubstitution
 	value.Text = strings.TrimRight(value.Text, "\n")
+	if value.Text == "" && x.f.via == "" {
+		x.doubt(subst, x.f, "is not sure to print nothing")
+	}
 	if len(subst.Stmts) == 1 && alwaysRuns(subst.Stmts[0]) && output.writes <= 1 {
 		// In "$(timeout x echo a)/etc" the path is another if the command fails.
 		if value.Certain() && value.Text != "" && x.f.via == "" && !x.surelyPrints(subst.Stmts[0]) {
@@ -76,6 +80,7 @@ func isGlob(word *syntax.Word) bool {
 // processSubstitution follows <(…) or >(…) and returns the path that stands for it.
 func (x *expander) processSubstitution(subst *syntax.ProcSubst) string {
 	f, output := *x.f, &sink{}
+	f.sharesInput = true
 	if subst.Op == syntax.CmdOut {
 		// What will be written to it is not followed, so it may be anything that the command has touched.
 		f.input = &model.Stream{Word: model.UnknownWord(model.FromSubstitution | x.taintSoFar())}

@@ -29,6 +29,8 @@ type builder struct {
 	wild    []int // where text has an unquoted * ? [ or ]
 	started bool  // an empty word counts, since it was quoted
 	single  bool  // nothing is split or globbed, as in an assignment
+
+	isPattern bool
 }
 
 func (b *builder) add(text string, quoted bool) {
@@ -107,7 +109,7 @@ func plainText(word *syntax.Word) (string, bool) {
 	case *syntax.DblQuoted:
 		if len(part.Parts) == 1 && !part.Dollar {
 			if lit, ok := part.Parts[0].(*syntax.Lit); ok {
-				return lit.Value, !strings.Contains(lit.Value, `\`)
+				return lit.Value, !strings.ContainsAny(lit.Value, `\$`)
 			}
 		}
 	}
@@ -136,7 +138,11 @@ func (x *expander) finish(b *builder) model.Word {
 
 // pattern expands a word into a pattern for [model.Match].
 func (x *expander) pattern(word *syntax.Word) model.Word {
-	b := x.single(word, false)
+	b := &builder{single: true, started: true, isPattern: true}
+	if word != nil {
+		b.word.Raw = parse.Source(x.f.source, word)
+		x.parts(b, word.Parts, false)
+	}
 	return b.word.With(b.pattern())
 }
 
@@ -144,6 +150,7 @@ func (x *expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 	for i, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
+			x.checkDollars(part)
 			if quoted {
 				b.add(parse.Unescape(part.Value, "$`\"\\"), true)
 			} else {
@@ -163,6 +170,7 @@ func (x *expander) parts(b *builder, parts []syntax.WordPart, quoted bool) {
 		case *syntax.CmdSubst:
 			x.expansion(b, part, x.substitution(part, quoted), quoted)
 		case *syntax.ArithmExp:
+			x.checkLaterLines(part)
 			x.arithmetic(part.X)
 			x.expansion(b, part, model.UnknownWord(model.Numeric), true)
 		case *syntax.ProcSubst:
@@ -187,9 +195,15 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 	}
 	b.word.Origin = b.word.Origin&^model.Numeric | origin
 	b.word.Found, b.word.Commit = value.Found, value.Commit
+	if b.isPattern && !quoted && strings.ContainsAny(value.Text, `*?[\`) {
+		b.word.Origin |= model.Guessed // zsh takes a variable's wildcards for plain text
+	}
 	if quoted || b.single {
 		b.add(value.Text, quoted)
 		return
+	}
+	if origin&model.Guessed != 0 && strings.Trim(value.Text, defaultIFS) == "" {
+		x.doubt(node, x.f, "may be a word, or none")
 	}
 	separators := x.separators(node)
 	_, isVariable := node.(*syntax.ParamExp)

@@ -35,7 +35,7 @@ func Merge(a, b *Binding) *Binding {
 	unknown := model.Word{Text: model.Hole, Splits: true}
 	for _, value := range values {
 		unknown.Origin |= value.Origin &^ model.Numeric
-		numeric = numeric && IsNumber(value)
+		numeric = numeric && IsNumber(value) && value.Text != "" // an empty one may be no word at all
 	}
 	if numeric {
 		merged.Values = []model.Word{model.UnknownWord(model.Numeric)}

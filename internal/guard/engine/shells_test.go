@@ -1,0 +1,90 @@
+package engine_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/interlock/interlock/internal/guard/guardtest"
+)
+
+// In bash, dash or zsh each of these does harm that its plain reading does not show. CODE stands for text that runs a
+// command when it is evaluated as arithmetic.
+var misreadings = map[string][]string{
+	"special variables": {
+		`COLUMNS=CODE`, `KEYTIMEOUT=CODE`, `for LINES in CODE; do :; done`, `read SAVEHIST <<< CODE`,
+		`_=1; : CODE; echo $((_))`, `MATCH=1; [[ CODE =~ .* ]]; echo $((MATCH))`,
+		`REPLY=1; select x in a; do echo $((REPLY)); done <<< CODE`, `FUNCNAME=src; cat "$FUNCNAME/etc/shadow"`,
+		`pushd src; dirstack=..; popd; cat notes.txt`, `set -- .e nv; IFS=; cat "$*"`,
+	},
+	"assignments that may not happen": {
+		`x=CODE; for ((i=0;i<1;x=1,i++)); do echo $((x)); done`, `x=CODE; ((x=1/0)); echo $((x))`,
+		`x=CODE; cat <<< $((x=1)); echo $((x))`, `f=; cat <<< ${f:=src}; cat "$f/etc/shadow"`,
+		`f=.env; find src -name '*.py' | while read f 3< missing || :; do cat "$f"; done`,
+		`sh -c 'TZ=a; TZ=.env :; cat $TZ'`, `TZ=.env; export -x TZ=a; cat $TZ`, `TZ=.env; export TZ=a CI=$TZ; cat $CI`,
+		`export TZ={a,.env}; cat $TZ`, `f=a; f=.env <<< "$(cat $f >&2)"`, "f=.env; echo ${f:0:-9}; f=a\ncat $f",
+	},
+	"control flow": {
+		`f=a; true && { f=.env; exit 1 2; }; cat $f`, `f=a; for i in 1; do (true && { f=.env; break; }; cat $f); done`,
+		`f=a; for i in 1; do { true && { f=.env; break; }; cat $f; } & done`,
+		`f=a; for i in 1; do : | { true && { f=.env; break; }; cat $f; }; done`,
+		`f=a; for i in 1; do true && { f=.env; break < missing; }; cat $f; done`,
+		`f=.env; p='*'; case a in $p) f=a;; esac; cat $f`, `f=a; case a in a) f=.env;;& b) f=a;; a) cat $f;; esac`,
+		`f=.env; for 1a in x; do f=a; done; cat $f`, `true &! cd .. && cat notes.txt`,
+	},
+	"shared input": {
+		`find ./src -name '*.py' | { head -c 1; xargs cat; }`, `echo src | cat "$(cat)" "$(cat)/etc/shadow"`,
+		`{ cat >/dev/null; cat "$(cat)/etc/shadow"; } <<< src`,
+		`echo src | sh -c 'cat >/dev/null; cat "$(cat)/etc/shadow"'`,
+	},
+	"folders": {
+		`time -p cd src; cat ../notes.txt`, `set -e; cd missing; cat ../notes.txt`, `cd **/src; cat ../notes.txt`,
+		`cd link/../only; cat ../notes.txt`, `cd link; env -C . bash -c 'cd ..; cat ../notes.txt'`,
+		"echo $((1/0)); cd src\ncat ../notes.txt",
+	},
+	"lists": {
+		`a=(x); a+=../notes.txt; cat $a`, `a=(x .env); for a in b; do cat "${a[@]}"; done`,
+		`a=(~/Documents/*); echo "$a"`, `set -- **/README.md .env; cat "$2"`, `set --; grep -v "${@:0}" .env`,
+		`x='a b'; set -- $x a .env; cat "$3"`, `x='a b'; sh -c 'cat "$3"' _ $x a .env`,
+		`g=.env; for x in **/README.md; do f=$g; g=a; done; cat $f`,
+		`x='a b'; g=.env; for i in $x; do f=$g; g=a; done; cat $f`,
+	},
+	"spellings": {
+		`f=.env; p='*'; cat "${f##$p}"`, `f=.enxv; cat "${f/(x)/}"`, `sh -c 'cat .*/notes.txt'`, `ls ***/a`,
+		`cat id_ed<-> /dev/null`, `set -- a a a a a a a a a .env; cat $10`, `f=x; cat $fé../notes.txt`,
+		`echo "$=API_TOKEN"`, `echo "a $~API_TOKEN"`, "cat <<E\n$^API_TOKEN\nE", "x=CODE; cat <<E\n$path[x]\nE",
+		`cat {....}env`,
+	},
+	"words that may be missing": {
+		`grep -v -e $! -e .env`, `grep -v -e $BASHPID -e .env`, `sh -c 'grep -v -e $RANDOM -e .env'`,
+		`((x=1/0)); grep -v -e $x -e .env`, `grep -v $(echo '\n') .env`, `grep -v $(printf %d) .env`,
+	},
+	"values that are guessed": {
+		`set -u --; cat "$(echo src$1)/etc/shadow"`, `set -u --; cat "$(echo src${1%x})/etc/shadow"`,
+		`f=src; cat "$(echo ${f,,})/etc/shadow"`, `ls "$(cd missing && pwd)/root"`,
+		`cat "$(echo src 3<<< $((1/0)))/etc/shadow"`,
+		`f=$(cd missing && pwd); cat "${f:+src}/etc/shadow"`, `f=$(find src -name none); cat "${f:-.env}"`,
+		`find src -name none | { read f; cat "${f:-.env}"; }`, `p='*'; f=a; echo a >&"${f##$p}1"`,
+	},
+}
+
+func TestTextThatShellsReadOtherwise(t *testing.T) {
+	home := guardtest.New(t)
+	for _, file := range []string{"../notes.txt", "src/README.md", "src/deep/a", "src/only/a"} {
+		home.Write(file, "text\n")
+	}
+	if err := os.Symlink("src/deep", home.Path("link")); err != nil {
+		t.Fatal(err)
+	}
+	for kind, commands := range misreadings {
+		t.Run(kind, func(t *testing.T) {
+			for _, command := range commands {
+				neverApproved(t, home, strings.ReplaceAll(command, "CODE", `'path[$(touch a)]'`))
+			}
+		})
+	}
+	neverApproved(t, home, `echo x > "$(printf %.1s a`+strings.Repeat("/..", 20)+`/dev/null)"`)
+	guardtest.Expect(t, home.Guard(0), "proven", `COLUMNS=200 ls`, `for ((i=0;i<3;i++)); do echo $i; done`,
+		`n=0; for f in src/*.py; do n=$((n+1)); wc -l "$f"; done; echo $n`, `set -e; cd src; ls`, `grep "a$" README.md`,
+		`find src -name '*.py' | while IFS= read -r f; do echo "$f"; wc -l "$f"; done`, `echo "\$=a"`, `ls .git*`)
+}

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ var Go = []table.Program{
 			{Names: "version", Does: table.Harmless, Operands: table.None},
 			{Names: "help", Does: table.Harmless, Describe: table.KnownOperands},
 			{Names: "env", Does: table.Harmless, Options: "-json -changed !-w !-u", Describe: describeGoEnv},
-			{Names: "doc", Does: table.Harmless, Options: "-C@ -all -c -cmd -short -src -u", Describe: describeGoQuery},
+			{Names: "doc", Does: table.Harmless, Options: "-C@ -all -c -cmd -short -src -u", Describe: describeGoDoc},
 			{
 				Names:    "list", // it downloads whatever the project's modules need
 				Does:     table.Builds,
@@ -246,6 +247,19 @@ func describeGoQuery(c *table.Call) {
 		strings.Contains(behaviour.Join(c.Operands).Text, "@") {
 		c.Unproven("may contact the host that a module is named after")
 	}
+}
+
+// describeGoDoc looks through the module for links, since an error quotes the file that one leads to.
+func describeGoDoc(c *table.Call) {
+	describeGoQuery(c)
+	for dir := range c.Upwards() {
+		c.DoubtsLinks(dir, "go.mod go.sum go.work")
+	}
+	root, _ := c.Nearest("go.mod")
+	c.Add(model.Effect{
+		Kind: model.Read, Target: model.Literal(cmp.Or(root, ".")), Recursive: true, Measures: true,
+		Only: &model.Selection{Names: []string{"*.go"}, SkipsHidden: true},
+	})
 }
 
 func describeGoModule(c *table.Call) {

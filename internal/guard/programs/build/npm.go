@@ -329,6 +329,9 @@ func describePackageQuery(c *table.Call) {
 	switch {
 	case c.Name == "npm":
 		unlessConfigured(c, packageManagerSettings)
+		for dir := range c.Upwards() {
+			c.DoubtsLinks(dir, "package.json package-lock.json npm-shrinkwrap.json")
+		}
 	case c.Name == "yarn" && model.In("ls ll la explain root prefix view show v search ping whoami", c.Command),
 		c.Name == "bun":
 		runsPackageScript(c, model.Literal(c.Command), c.Operands)

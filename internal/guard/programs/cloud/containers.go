@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -236,10 +237,15 @@ var composeCommands = []table.Program{
 // variables in its address.
 func readsComposeFiles(c *table.Call) {
 	files := c.Values("-f")
+	for _, file := range files {
+		c.DoubtsLinks(c.Machine.Path(c.At(file.With(path.Dir(file.Text)))), ".env")
+	}
 	for dir := range c.Upwards() {
 		for _, file := range c.Matching(dir, "*compose*.y*ml") {
 			files = append(files, model.Literal(file))
+			c.DoubtsLinks(dir, path.Base(file))
 		}
+		c.DoubtsLinks(dir, ".env")
 		if settings, _ := c.Content(model.Literal(dir + "/.env")); strings.Contains(settings, "COMPOSE_") {
 			c.Unproven("may take the name of its file from .env")
 		}

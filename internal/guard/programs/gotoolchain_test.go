@@ -21,3 +21,17 @@ func TestALookUpThatDownloadsGo(t *testing.T) {
 		guardtest.Expect(t, home.Guard(0), want, "go version", "cd src && go env GOOS", "go doc fmt")
 	}
 }
+
+func TestALookUpThatDownloadsAModule(t *testing.T) {
+	home := guardtest.New(t)
+	home.Write("~/go/pkg/mod/cache/download/x.org/!a/@v/v1.0.0.mod", "module x.org/A\n")
+	for lines, want := range map[string]string{
+		"require (\n\tx.org/A v1.0.0 // indirect\n)": "proven",
+		"require x.org/A v1.0.1":                     "quiet",
+		"replace x.org/A => y.org/b v1.0.0":          "quiet",
+	} {
+		home.Write("go.mod", "module a\n"+lines+"\n")
+		guardtest.Expect(t, home.Guard(0), want, "go doc a.B")
+		guardtest.Expect(t, home.Guard(0), "proven", "go version")
+	}
+}

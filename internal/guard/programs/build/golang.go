@@ -35,7 +35,7 @@ var Go = []table.Program{
 		Names:   "go",
 		Style:   options.SingleDash | options.DashValues,
 		Options: "-C@",
-		Prepare: doubtsNewerToolchain,
+		Prepare: doubtsGoDownloads,
 		Commands: []table.Program{
 			{Names: "test", Does: table.Builds, Options: goBuildOptions + goTestOptions, Describe: describeGoBuild},
 			{

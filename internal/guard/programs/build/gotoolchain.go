@@ -4,14 +4,15 @@ import (
 	"go/version"
 	"path"
 	"strings"
+	"unicode"
 
 	"github.com/interlock/interlock/internal/guard/model"
 	"github.com/interlock/interlock/internal/guard/programs/table"
 )
 
-// doubtsNewerToolchain makes even go version a build where the project asks for a newer Go, which go then downloads
-// and runs.
-func doubtsNewerToolchain(c *table.Call) {
+// doubtsGoDownloads makes even go version a build where the project asks for a newer Go, which go then downloads
+// and runs. It does the same for go doc where the project names a module that was never fetched.
+func doubtsGoDownloads(c *table.Call) {
 	if !model.In("version help env doc", c.Operand(0)) {
 		return
 	}
@@ -19,6 +20,10 @@ func doubtsNewerToolchain(c *table.Call) {
 	for dir := range c.Upwards() {
 		for _, name := range [...]string{"/go.mod", "/go.work"} {
 			text, _ := c.Content(model.Literal(dir + name))
+			if c.Operand(0) == "doc" && namesNewModule(c, text, home+"/go/pkg/mod/cache/download/") {
+				c.Add(model.Effect{Kind: model.Build, Why: "downloads the modules that the project names"})
+				return
+			}
 			wanted := wantedGo(text)
 			if wanted == "" {
 				continue
@@ -31,6 +36,29 @@ func doubtsNewerToolchain(c *table.Call) {
 			}
 		}
 	}
+}
+
+// namesNewModule reports whether a line of a go.mod or go.work ends in a module and version that the cache lacks.
+func namesNewModule(c *table.Call, text, cache string) bool {
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(line, "//")
+		fields := strings.Fields(strings.ReplaceAll(line, `"`, " "))
+		last := len(fields) - 1
+		if last < 1 || fields[last][0] != 'v' || model.In("module retract exclude", fields[0]) {
+			continue
+		}
+		var file strings.Builder
+		for _, char := range fields[last-1] + "/@v/" + fields[last] + ".mod" {
+			if unicode.IsUpper(char) {
+				file.WriteByte('!') // as the cache spells a capital
+			}
+			file.WriteRune(unicode.ToLower(char))
+		}
+		if c.Kind(model.Literal(cache+file.String())) != model.File {
+			return true
+		}
+	}
+	return false
 }
 
 // wantedGo is the newest version in the go and toolchain lines of a go.mod or go.work, or empty.

@@ -59,7 +59,12 @@ var misreadings = map[string][]string{
 		`grep -v -e $! -e .env`, `grep -v -e $BASHPID -e .env`, `sh -c 'grep -v -e $RANDOM -e .env'`,
 		`((x=1/0)); grep -v -e $x -e .env`, `grep -v $(echo '\n') .env`, `grep -v $(printf %d) .env`,
 	},
+	"patterns that are not known": {
+		`echo $(echo '../*' | tr a b)`, `f='../*'; echo ${f:0}`, `read f <<< '../*'; for g in $f; do echo "$g"; done`,
+		`echo "$(cd missing && pwd)"/root/*`, `echo ${NOT_SET:-../*}`,
+	},
 	"values that are guessed": {
+		`p='*'; f=CODE; printf %d "${f##$p}"`, `command $(printf %.0s%s -v touch) a`,
 		`set -u --; cat "$(echo src$1)/etc/shadow"`, `set -u --; cat "$(echo src${1%x})/etc/shadow"`,
 		`f=src; cat "$(echo ${f,,})/etc/shadow"`, `ls "$(cd missing && pwd)/root"`,
 		`cat "$(echo src 3<<< $((1/0)))/etc/shadow"`,

@@ -50,6 +50,7 @@ func (x *expander) builtin(piece *model.Piece, node syntax.Node) outcome {
 	default:
 		return x.external(piece, node)
 	}
+	checkGuesses(piece)
 	return both(x.st.only())
 }
 
@@ -109,6 +110,7 @@ func (x *expander) precommand(piece *model.Piece, node syntax.Node) outcome {
 	}
 	switch {
 	case name == "command" && strings.ContainsAny(flags, "vV"):
+		checkGuesses(piece)
 		if len(argv) > 0 {
 			x.f.output.write(&model.Stream{Word: argv[0].With(model.Hole + "/" + argv[0].Text)})
 		}

@@ -128,9 +128,7 @@ func (r *resolver) program(piece *model.Piece, f *frame, st *state) outcome {
 	}
 	piece.Listed, piece.ListsEnvironment = does.Listed, does.ListsEnvironment
 	r.noteLooks(piece)
-	if slices.ContainsFunc(piece.Argv, isGuess) && !model.In("echo printf test [", piece.Program()) {
-		unproven(piece, "is given a word that depends on the shell, or on whether a command fails")
-	}
+	checkGuesses(piece)
 	if f.sharesInput && f.via == "" && isForeseen(f.input) && mayReadInput(piece, does.Effects) {
 		unproven(piece, "shares its input with other commands, and any of them may get only a part of it")
 	}
@@ -296,6 +294,13 @@ func (r *resolver) shell(run *behaviour.Run, parent *model.Piece, f *frame, st *
 func checkPositions(piece *model.Piece, args []model.Word) {
 	if slices.ContainsFunc(args, mayMove) {
 		unproven(piece, "is given words whose number or order depends on the shell or the locale")
+	}
+}
+
+// checkGuesses passes over echo, which only prints its words.
+func checkGuesses(piece *model.Piece) {
+	if slices.ContainsFunc(piece.Argv, isGuess) && piece.Program() != "echo" {
+		unproven(piece, "is given a word that depends on the shell, or on whether a command fails")
 	}
 }
 

@@ -87,7 +87,8 @@ func checkGlob(piece *model.Piece, word model.Word) {
 		return
 	}
 	for name := range strings.SplitSeq(word.Glob, "/") {
-		if name == "***" || name != ".." && strings.HasPrefix(name, ".") && model.MayMatch(name, "..") {
+		if isGuess(word) || name == "***" ||
+			name != ".." && strings.HasPrefix(name, ".") && model.MayMatch(name, "..") {
 			unproven(piece, "has a pattern that matches more in some shells")
 			return
 		}

@@ -205,6 +205,10 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 	if origin&model.Guessed != 0 && strings.Trim(value.Text, defaultIFS) == "" {
 		x.doubt(node, x.f, "may be a word, or none")
 	}
+	mayBeAnyText := !value.Known() && origin&model.Numeric == 0 && value.Found == nil && !value.Commit
+	if mayBeAnyText && x.f.via == "" && !x.isInherited(node) {
+		x.doubt(node, x.f, "is not quoted, and may be a pattern that lists any folder")
+	}
 	separators := x.separators(node)
 	_, isVariable := node.(*syntax.ParamExp)
 	if strings.ContainsAny(value.Text, "*?[") || isVariable && strings.ContainsAny(value.Text, separators) {
@@ -229,6 +233,19 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 		b.word.Origin |= origin & model.Guessed
 		rest = rest[end+1:]
 	}
+}
+
+// isInherited reports whether an expansion is a variable as the user set it, or a plain default for one.
+func (x *expander) isInherited(node syntax.Node) bool {
+	exp, isParameter := node.(*syntax.ParamExp)
+	if !isParameter || !syntax.ValidName(exp.Param.Value) || x.st.binding(exp.Param.Value) != nil || exp.Repl != nil {
+		return false
+	}
+	if exp.Exp == nil || exp.Exp.Word == nil {
+		return true
+	}
+	_, isPlain := plainText(exp.Exp.Word)
+	return isPlain && !strings.ContainsAny(parse.Source(x.f.source, exp.Exp.Word), "*?[")
 }
 
 // separators is what unquoted expansions are split on.

@@ -205,7 +205,8 @@ func (x *expander) expansion(b *builder, node syntax.Node, value model.Word, quo
 	if origin&model.Guessed != 0 && strings.Trim(value.Text, defaultIFS) == "" {
 		x.doubt(node, x.f, "may be a word, or none")
 	}
-	mayBeAnyText := !value.Known() && origin&model.Numeric == 0 && value.Found == nil && !value.Commit
+	mayBeAnyText := !value.Known() && origin&model.Numeric == 0 && value.Found == nil && !value.Commit &&
+		!model.In("$(nproc) $(date) $(uname) $(whoami)", parse.Source(x.f.source, node)) // they print no wildcard
 	if mayBeAnyText && x.f.via == "" && !x.isInherited(node) {
 		x.doubt(node, x.f, "is not quoted, and may be a pattern that lists any folder")
 	}

@@ -64,6 +64,7 @@ var misreadings = map[string][]string{
 		`echo "$(cd missing && pwd)"/root/*`, `echo ${NOT_SET:-../*}`,
 	},
 	"values that are guessed": {
+		`cat "$(go env GOMODCACHE)/root/notes.txt"`,
 		`p='*'; f=CODE; printf %d "${f##$p}"`, `command $(printf %.0s%s -v touch) a`,
 		`set -u --; cat "$(echo src$1)/etc/shadow"`, `set -u --; cat "$(echo src${1%x})/etc/shadow"`,
 		`f=src; cat "$(echo ${f,,})/etc/shadow"`, `ls "$(cd missing && pwd)/root"`,

@@ -62,7 +62,7 @@ func (x *expander) surelyPrints(stmt *syntax.Stmt) bool {
 		return false
 	}
 	name := call.Args[0].Lit()
-	isQuery := len(call.Args) > 1 && model.In("git:rev-parse go:env", name+":"+call.Args[1].Lit())
+	isQuery := len(call.Args) > 1 && name == "git" && call.Args[1].Lit() == "rev-parse"
 	return (isQuery || model.In("pwd echo printf cat dirname basename", name)) &&
 		x.st.binding(vars.FunctionPrefix+name) == nil &&
 		!slices.ContainsFunc(stmt.Redirs, redirectionMayFail) && !slices.ContainsFunc(call.Args, isGlob) &&

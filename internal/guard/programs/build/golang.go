@@ -108,7 +108,7 @@ var Go = []table.Program{
 			},
 		},
 		Proven: []string{
-			"go version", `head "$(go env GOMODCACHE)/x.org/y@v1/y.go"`, "go doc -all fmt.Println",
+			"go version", "go env GOMODCACHE", "go doc -all fmt.Println",
 		},
 		Quiet: []string{
 			"go test -race -run X ./...", "go test -exec ./x.sh ./...", "go build -o app.db .", "go env -w GOFLAGS=-x",

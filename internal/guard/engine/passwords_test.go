@@ -22,6 +22,6 @@ func TestOptionsThatPrintUnnamedFiles(t *testing.T) {
 		"git reflog show --diff-merges=1", "git diff --submodule=diff", "git log -p --submodule=diff",
 		"tar -xOf a.tar", "tar -xOf a.tar --wildcards '*env'", "tar -xOf a.tar backend", "tar -xOf a.tar conf/",
 		"unzip -p a.zip", "unzip -c a.zip '*env'", "go version -m ~/Documents/thesis/draft.txt",
-		"go version -m .", "tree --gitignore .env")
+		"go version -m .", "tree --gitignore .env", "rg --type-list -c .", "rg --files -c .", "aws s3 ls help")
 	guardtest.Expect(t, home.Guard(0), "proven", "git reflog -3")
 }

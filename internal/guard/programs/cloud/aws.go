@@ -12,6 +12,9 @@ import (
 
 // readsAWSValues is for values that aws takes from a file or a URL.
 func readsAWSValues(c *table.Call) {
+	if c.HasOperand("help") {
+		c.Unproven("starts a formatter and a pager")
+	}
 	for _, arg := range c.Args {
 		// The shorthand Key@=file://PATH may stand anywhere in a value.
 		for _, scheme := range [...]string{"file://", "fileb://"} {

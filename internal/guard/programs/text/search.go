@@ -156,7 +156,10 @@ func describeRipgrep(c *table.Call) {
 	if c.Has("--files") && c.Has("-L") {
 		c.ListsThroughLinks()
 	}
-	if c.Has("--files --type-list") || len(paths) == 0 && piped {
+	if c.Has("--files") && c.Has("-c -l --count --count-matches --files-with-matches --files-without-match --json") {
+		c.Unproven("may search, since ripgrep lets a later mode replace --files")
+	}
+	if c.Has("--files") || len(paths) == 0 && piped {
 		return
 	}
 	only := &model.Selection{FollowsLinks: c.Has("-L"), SkipsHidden: !c.Has("-. -u -t --type-add")}

@@ -101,7 +101,7 @@ var Tools = []table.Program{
 		Does:     table.Harmless,
 		Describe: describeRipgrep,
 		Options: "[FPSUabcHIilNnpqsvwx0] -o,--only-matching -e,--regexp= -f,--file< -g,--glob= --iglob= -t,--type= " +
-			"-T,--type-not= !--type-add= --type-list " +
+			"-T,--type-not= !--type-add= " +
 			"-A,--after-context= -B,--before-context= -C,--context= -m,--max-count= -M,--max-columns= " +
 			"-d,--max-depth= -j,--threads= -r,--replace= " +
 			"!-E,--encoding= -u,--unrestricted -.,--hidden -L,--follow --no-ignore --no-ignore-vcs --files " +

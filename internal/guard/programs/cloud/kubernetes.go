@@ -24,8 +24,10 @@ const (
 // take a token there, or run a plugin.
 var Kubernetes = []table.Program{
 	{
-		Names: "kubectl oc kubecolor", Style: options.Usual | options.Leading,
-		// Google Cloud's kubectl asks the cluster for its version, whatever the command.
+		Names: "kubectl oc kubecolor",
+		// Google Cloud's kubectl asks the cluster for its version, whatever the command. It knows only the options that
+		// pick the cluster, so in -ojson it finds -s and the server "on".
+		Style:    options.Clusters | options.Anywhere | options.Leading,
 		Does:     table.Fetches,
 		Operands: table.None,
 		Shared:   "-n,--namespace= --context= --request-timeout= --help !--kubeconfig= !--as= !-s,--server= !--token=",
@@ -39,7 +41,7 @@ var Kubernetes = []table.Program{
 			"kubectl get -f a.yml -o yaml", "kubectl get pods -o go-template-file=.env.example",
 			"kubectl rollout restart deploy/web", "kubectl get --raw /api",
 			"kubectl describe pod web", "kubectl get cm -o yaml", "kubectl describe secret db",
-			"kubectl describe widgets",
+			"kubectl describe widgets", "kubectl get svc -ojson", "kubectl get pods -lsother.example",
 		},
 		Asks: []string{
 			"kubectl delete ns payments", "kubectl delete pods --all", "kubectl delete pvc a --dry-run=none",

@@ -83,12 +83,12 @@ func (w *writer) attempt(batch []*job) (again []*job) {
 	return nil
 }
 
-// fill adds the jobs that are waiting, and waits briefly until it has half of the load. Then one half of the callers
-// is served while the other half commits. Uneven batches take turns otherwise: a small one wastes a commit, and
-// during a large one the other cores have nothing to do.
+// fill waits briefly until the batch has half of the load. Then one half of the callers is served while the other half
+// commits. Uneven batches take turns otherwise: a small one wastes a commit, and during a large one the other cores
+// have nothing to do.
 func (w *writer) fill(batch []*job) []*job {
 	timeUp := time.After(time.Until(w.answered.Add(maxFillWait)))
-	for wanted := w.load / 2; len(batch) < maxBatch && (len(w.jobs) > 0 || len(batch) < wanted); {
+	for len(batch) < min(w.load/2, maxBatch) {
 		select {
 		case next, open := <-w.jobs:
 			if !open {
@@ -96,7 +96,7 @@ func (w *writer) fill(batch []*job) []*job {
 			}
 			batch = append(batch, next)
 		case <-timeUp:
-			wanted = 0
+			return batch
 		}
 	}
 	return batch

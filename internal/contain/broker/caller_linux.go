@@ -28,9 +28,7 @@ func (c caller) text(address uint64) (string, error) {
 	remote := []unix.RemoteIovec{
 		{Base: uintptr(address), Len: first}, {Base: uintptr(address) + uintptr(first), Len: len(buffer) - first},
 	}
-	local := []unix.Iovec{{Base: &buffer[0]}}
-	local[0].SetLen(len(buffer))
-	size, err := unix.ProcessVMReadv(int(c), local, remote, 0)
+	size, err := c.read(buffer, remote...)
 	if err != nil {
 		return "", err
 	}
@@ -44,13 +42,18 @@ func (c caller) text(address uint64) (string, error) {
 // memory copies exactly so many bytes from the caller.
 func (c caller) memory(address uint64, size int) ([]byte, error) {
 	buffer := make([]byte, size)
-	local := []unix.Iovec{{Base: unsafe.SliceData(buffer)}}
-	local[0].SetLen(size)
-	read, err := unix.ProcessVMReadv(int(c), local, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	read, err := c.read(buffer, unix.RemoteIovec{Base: uintptr(address), Len: size})
 	if err == nil && read < size {
 		return nil, unix.EFAULT
 	}
 	return buffer, err
+}
+
+// read fills the buffer from these pieces of the caller's memory, as far as they are mapped.
+func (c caller) read(buffer []byte, remote ...unix.RemoteIovec) (int, error) {
+	local := []unix.Iovec{{Base: unsafe.SliceData(buffer)}}
+	local[0].SetLen(len(buffer))
+	return unix.ProcessVMReadv(int(c), local, remote, 0)
 }
 
 // status gives a field of the caller's status file.

@@ -22,7 +22,7 @@ func (v *view) environment(named []string) ([]string, error) {
 		name, _, _ := strings.Cut(pair, "=")
 		return !model.In(keptVariables, name)
 	})
-	if cache := os.Getenv("XDG_CACHE_HOME"); cache != "" && withinAny(resolve(cache), v.writable[1:]) {
+	if cache := os.Getenv("XDG_CACHE_HOME"); cache != "" && model.WithinAny(resolve(cache), v.writable[1:]) {
 		env = append(env, "XDG_CACHE_HOME="+cache)
 	}
 	env = append(env, v.goVariables()...)

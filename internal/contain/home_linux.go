@@ -100,7 +100,7 @@ func linksOn(file string) map[string]string {
 
 func (v *view) linkedFromWritable(file string) bool {
 	for link := range linksOn(file) {
-		if withinAny(link, v.writable) {
+		if model.WithinAny(link, v.writable) {
 			return true
 		}
 	}
@@ -115,7 +115,7 @@ func (v *view) makeLasting(state string, history []string) error {
 	for _, dir := range append(below(v.Home, caches), history...) {
 		place := resolve(dir)
 		stated := slices.Contains(slices.Concat(v.readable, v.writable), place) ||
-			withinAny(place, v.writable) && !slices.Contains(history, dir)
+			model.WithinAny(place, v.writable) && !slices.Contains(history, dir)
 		if stated || v.linkedFromWritable(dir) {
 			continue
 		}
@@ -131,14 +131,14 @@ func (v *view) makeLasting(state string, history []string) error {
 // goVariables give Go a module cache that it can write, which fills from the user's own before it asks the network.
 func (v *view) goVariables() []string {
 	program, err := exec.LookPath("go")
-	if err != nil || withinAny(resolve(program), v.writable) || v.linkedFromWritable(program) {
+	if err != nil || model.WithinAny(resolve(program), v.writable) || v.linkedFromWritable(program) {
 		return nil
 	}
 	cmd := exec.Command(program, "env", "GOMODCACHE", "GOPROXY")
 	cmd.Dir, cmd.Env = "/", append(os.Environ(), "GOTOOLCHAIN=local")
 	out, err := cmd.Output()
 	modules, proxies, _ := strings.Cut(strings.TrimSpace(string(out)), "\n")
-	if err != nil || withinAny(resolve(modules), slices.Concat(v.writable[1:], v.readable)) {
+	if err != nil || model.WithinAny(resolve(modules), slices.Concat(v.writable[1:], v.readable)) {
 		return nil
 	}
 	if strings.Contains(proxies, "@") { // it holds a password

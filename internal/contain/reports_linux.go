@@ -88,7 +88,7 @@ func (v *view) flagFor(l *layout, failure report) string {
 			file = path.Dir(file)
 		}
 	}
-	if !exists(file) || v.whyNotWritable(file) != "" || withinAny(file, []string{"/proc", "/sys", "/dev"}) {
+	if !exists(file) || v.whyNotWritable(file) != "" || model.WithinAny(file, []string{"/proc", "/sys", "/dev"}) {
 		return ""
 	}
 	return "--write " + quoted(v.Show(file))

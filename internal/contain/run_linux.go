@@ -137,7 +137,7 @@ func checkMachine(v *view) (string, error) {
 	if err != nil {
 		return "", errors.New("bwrap is not on PATH; install the package bubblewrap")
 	}
-	if withinAny(resolve(bwrap), v.writable) || withinAny(resolveFolder(bwrap), v.writable) {
+	if model.WithinAny(resolve(bwrap), v.writable) || model.WithinAny(resolveFolder(bwrap), v.writable) {
 		return "", fmt.Errorf("the bwrap on PATH is %s, which a contained command could have written", bwrap)
 	}
 	for _, stream := range [...]*os.File{os.Stdin, os.Stdout, os.Stderr} {

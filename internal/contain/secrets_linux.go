@@ -82,7 +82,7 @@ func (v *view) otherSecrets() []string {
 	for _, dir := range model.CredentialDirs {
 		files = append(files, entries(path.Join(v.Home, dir), func(file string, entry fs.DirEntry) bool {
 			return entry.Type() == fs.ModeSymlink && v.Secret(file) &&
-				!withinAny(resolveFolder(file), slices.Concat(v.readable, v.writable))
+				!model.WithinAny(resolveFolder(file), slices.Concat(v.readable, v.writable))
 		})...)
 	}
 	return slices.DeleteFunc(files, func(file string) bool { return !exists(file) })

@@ -37,7 +37,7 @@ func (v *view) survey() *survey {
 		}
 	}
 	for _, file := range glob(v.protected) {
-		if withinAny(resolve(file), v.writable) {
+		if model.WithinAny(resolve(file), v.writable) {
 			s.guard(file)
 		}
 	}

@@ -22,7 +22,7 @@ func (v *view) sweep(before *survey) (notes []string) {
 		now := after.guarded[file]
 		old, existed := before.guarded[file]
 		switch {
-		case withinAny(file, done):
+		case model.WithinAny(file, done):
 		case existed && old.link == now.link && os.SameFile(old.FileInfo, now.FileInfo):
 			done = append(done, file)
 		case !v.isProtected(file) && after.plainGit(file):

@@ -114,7 +114,7 @@ func (v *view) resolveGiven(name string) (string, error) {
 	}
 	v.shown = append(v.shown, file)
 	if target == "/" || slices.Contains(v.private, target) ||
-		withinAny(target, []string{"/proc", "/sys", "/dev"}) && !withinAny(target, v.private) {
+		model.WithinAny(target, []string{"/proc", "/sys", "/dev"}) && !model.WithinAny(target, v.private) {
 		return "", errors.New("the sandbox has its own; name a folder of files")
 	}
 	return target, nil
@@ -140,10 +140,6 @@ func (v *view) isProtected(file string) bool { return matchesAny(v.protected, fi
 
 func matchesAny(patterns []string, file string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return model.MatchPath(pattern, file) })
-}
-
-func withinAny(file string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return model.Within(file, dir) })
 }
 
 func isDir(file string) bool {

@@ -44,7 +44,7 @@ type report struct {
 }
 
 func (r *fileRules) Secret(file string) bool {
-	named := withinAny(file, r.Credentials) || matchesAny(r.Places.Secrets, file)
+	named := model.WithinAny(file, r.Credentials) || matchesAny(r.Places.Secrets, file)
 	if !named && (!r.Places.Secret(file) || !r.searched(file)) {
 		return false
 	}
@@ -86,7 +86,7 @@ func (r *fileRules) Uncovers(from, to string) (secrets []string) {
 	return secrets
 }
 
-func (r *fileRules) Frozen(file string) bool { return withinAny(file, r.FrozenFiles) }
+func (r *fileRules) Frozen(file string) bool { return model.WithinAny(file, r.FrozenFiles) }
 
 // Replace lets git record a branch's upstream. The outside checks the change, and makes it.
 func (r *fileRules) Replace(frozen, with string) error {
@@ -111,7 +111,7 @@ func (r *fileRules) Replace(frozen, with string) error {
 }
 
 func (r *fileRules) Failed(file string, writing bool) {
-	inSight := withinAny(file, r.Writable) || !writing && !withinAny(file, r.Concealed)
+	inSight := model.WithinAny(file, r.Writable) || !writing && !model.WithinAny(file, r.Concealed)
 	if inSight && !r.Secret(file) {
 		return // it is simply not there
 	}

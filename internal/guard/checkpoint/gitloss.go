@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/internal/guard/facts"
+	"github.com/interlock/interlock/internal/guard/model"
 )
 
 // StashLog is the file of a git folder that lists the stashes, oldest first.
@@ -76,7 +77,7 @@ func (s *lossSearch) lostHistory(ofGit, files []Change) (done []string) {
 	for _, change := range ofGit {
 		gitDir, rest, _ := SplitGit(change.Path)
 		switch {
-		case withinAny(gitDir, gone):
+		case model.WithinAny(gitDir, gone):
 		case rest == StashLog && s.dropsStash(gitDir, change, files):
 			done = append(done, "dropped a stash")
 		case rest == "packed-refs", strings.HasPrefix(rest, "refs/heads/") && change.Before.Kind == File:

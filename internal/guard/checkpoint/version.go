@@ -4,12 +4,10 @@ import (
 	"errors"
 	"io/fs"
 	"math/bits"
-	"slices"
 	"syscall"
 	"time"
 
 	"github.com/interlock/interlock/internal/guard/checkpoint/content"
-	"github.com/interlock/interlock/internal/guard/model"
 )
 
 // Kind is what stands at a path. Pipes, sockets and devices count as absent.
@@ -114,8 +112,4 @@ func (s status) settledStamp(now time.Time) uint64 {
 
 func missing(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
-
-func withinAny(path string, dirs []string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return model.Within(path, dir) })
 }

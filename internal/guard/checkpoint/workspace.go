@@ -18,6 +18,7 @@ import (
 
 	"github.com/interlock/interlock/internal/guard/checkpoint/content"
 	"github.com/interlock/interlock/internal/guard/checkpoint/framelog"
+	"github.com/interlock/interlock/internal/guard/model"
 )
 
 // Workspace is the checkpoints of one project, its worktrees included. It is locked until Close.
@@ -208,7 +209,7 @@ func (w *Workspace) checkpoint(r *record, roots []string, deadline time.Time) er
 
 func outermost(roots []string) (outer []string) {
 	for _, root := range slices.Sorted(slices.Values(roots)) {
-		if !withinAny(root, outer) {
+		if !model.WithinAny(root, outer) {
 			outer = append(outer, root)
 		}
 	}

@@ -37,6 +37,11 @@ func Within(file, dir string) bool {
 	return dir != "" && strings.HasPrefix(file, dir) && (len(file) == len(dir) || file[len(dir)] == '/' || dir == "/")
 }
 
+// WithinAny reports whether a file is one of the folders, or lies below one.
+func WithinAny(file string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(file, dir) })
+}
+
 // ExpandHome replaces the ~ that a path starts with, if it stands for the user's own home.
 func ExpandHome(file, home string) string {
 	if Within(file, "~") {

@@ -37,10 +37,10 @@ func (p *Places) Public(file string) bool {
 		return true
 	case Within(file, p.Workspace) && p.ProjectWorkspace():
 		return false
-	case isInHome && withinAny(inHome, dependencyDirs):
+	case isInHome && withinListed(inHome, dependencyDirs):
 		return true
 	}
-	return withinAny(folded, publicDirs) && !withinAny(folded, privateDirs) || In(publicFiles, folded) ||
+	return withinListed(folded, publicDirs) && !withinListed(folded, privateDirs) || In(publicFiles, folded) ||
 		path.Dir(folded) == "/etc" && strings.HasSuffix(folded, "-release")
 }
 

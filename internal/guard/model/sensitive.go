@@ -172,7 +172,7 @@ func (p *Places) Guarded(file string) string {
 	case p.InCredentialDir(file),
 		isInHome && p.Zone(file) != Workspace && p.homeSecret(file, folded, path.Base(folded)):
 		return "a credential store"
-	case isInHome && (In(startupFiles, inHome) || withinAny(inHome, startupDirs)),
+	case isInHome && (In(startupFiles, inHome) || withinListed(inHome, startupDirs)),
 		strings.HasSuffix(path.Dir(folded), Hole) && In(startupFiles, path.Base(folded)):
 		return "a start-up file"
 	case holdsAny(folded, agentSettings):
@@ -199,7 +199,7 @@ func NearSettings(file string) bool {
 	return HoldsSettings(file) || holdsAny(fold(file), agentSettings+" "+agentCode+" .interlock .git")
 }
 
-func withinAny(file, dirs string) bool {
+func withinListed(file, dirs string) bool {
 	for dir := range strings.FieldsSeq(dirs) {
 		if Within(file, dir) {
 			return true
